@@ -1,0 +1,43 @@
+#!/usr/bin/env node
+// Command files import their heavy parts only when they run, so that `asks` and the hooks start quickly.
+import { Command, CommanderError } from "commander";
+import { packageVersion } from "../home/paths.js";
+import { ShoninError } from "../protocol/errors.js";
+import { addAgentCommands } from "./commands/agents.js";
+import { addAskCommands } from "./commands/asks.js";
+import { addBridgeCommands } from "./commands/bridge.js";
+import { addConversationCommands } from "./commands/conversations.js";
+import { addDeviceCommands } from "./commands/devices.js";
+import { addInstallCommands } from "./commands/install.js";
+import { addRecordCommands } from "./commands/records.js";
+import { fail } from "./output.js";
+
+const program = new Command("shonin")
+  .description("Answer an agent's gated tool calls from any paired device.")
+  .version(packageVersion())
+  .addHelpText("after", "\nExample:\n  shonin setup && shonin pair")
+  .configureOutput({ outputError: () => {} })
+  .exitOverride();
+
+addInstallCommands(program);
+addBridgeCommands(program);
+addDeviceCommands(program);
+addConversationCommands(program);
+addAskCommands(program);
+addRecordCommands(program);
+addAgentCommands(program);
+
+// A reader that has seen enough, such as `head`, is no failure.
+process.stdout.on("error", (error: NodeJS.ErrnoException) =>
+  process.exit(error.code === "EPIPE" ? undefined : 1),
+);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const ownArguments = process.argv.slice(0, process.argv.concat("--").indexOf("--"));
+  const json = ownArguments.includes("--json");
+  if (!(error instanceof CommanderError)) fail(error, json);
+  else if (error.code === "commander.help") process.exitCode = error.exitCode === 0 ? 0 : 2;
+  else if (error.exitCode !== 0) fail(new ShoninError("usage", error.message.replace(/^error: /, "")), json);
+}

@@ -1,0 +1,25 @@
+// The SDK, for Node and browsers. It imports only types from the zod messages, so it stays small.
+export type { Ask, AskState, Cause, Choice, Decider, NarrowGrant } from "../protocol/ask.js";
+export type { ChainLink, LogFilter } from "../protocol/asks.js";
+export type { Call, DenyOnlyCause, FileChange, Question } from "../protocol/call.js";
+export type { Bilingual, Card, Warning } from "../protocol/card.js";
+export type { EventData, EventName, MethodName, Params, Result } from "../protocol/catalogue.js";
+export { limits, PROTOCOL_VERSION } from "../protocol/constants.js";
+export type { Activity, Gateway, Run, Status } from "../protocol/conversations.js";
+export type { SignedDecision } from "../protocol/decision.js";
+export type { Device, PairingOffer } from "../protocol/devices.js";
+export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.js";
+export type { Grant } from "../protocol/grants.js";
+export { normaliseCode } from "../protocol/signed-text.js";
+export { Caller, type Decision, type Named } from "./caller.js";
+export { type ClientOptions, type ConnectionState, ShoninClient } from "./client.js";
+export { HttpClient, pair } from "./http.js";
+export {
+  type DeviceIdentity,
+  type DeviceKey,
+  deviceKeyOf,
+  generateKeyPair,
+  type Identity,
+} from "./identity.js";
+export { readShown, type ShownField, type Span, spansOf, strictView } from "./shown.js";
+export * from "./source.js";

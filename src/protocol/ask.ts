@@ -1,0 +1,94 @@
+import { z } from "zod";
+import { Bilingual, Card } from "./card.js";
+
+export const Time = z.iso.datetime();
+
+export const Choice = z.enum(["once", "session", "always", "deny", "answer"]);
+export type Choice = z.infer<typeof Choice>;
+
+export const AskState = z.enum([
+  "waiting",
+  "relaying",
+  "unknown",
+  "allowed",
+  "denied",
+  "answered",
+  "expired",
+  "cancelled",
+  "handed_back",
+  "blocked",
+]);
+export type AskState = z.infer<typeof AskState>;
+
+export const Cause = z.enum([
+  "timeout",
+  "stopped",
+  "turn_ended",
+  "answered_at_source",
+  "source_restarted",
+  "source_lost",
+  "handed_back",
+  "refused_outright",
+  "nobody_to_ask",
+]);
+export type Cause = z.infer<typeof Cause>;
+
+export const Decider = z.object({
+  kind: z.enum(["device", "grant", "supervisor", "source"]),
+  id: z.string().nullable(),
+  name: z.string().describe("The device's name, or where at the source the answer was given."),
+});
+export type Decider = z.infer<typeof Decider>;
+
+export const NarrowGrant = z
+  .discriminatedUnion("scope", [
+    z.strictObject({ scope: z.literal("conversation") }),
+    z.strictObject({
+      scope: z.literal("time"),
+      seconds: z
+        .int()
+        .min(1)
+        .max(30 * 86_400),
+    }),
+  ])
+  .describe("A grant that the bridge holds for this exact call: its tool, arguments and folder.");
+export type NarrowGrant = z.infer<typeof NarrowGrant>;
+
+export const Ask = z.object({
+  id: z.string(),
+  seq: z.int().describe("Its place in the one order."),
+  kind: z.enum(["approval", "question"]),
+  state: AskState,
+  source: z.object({ id: z.string(), agent: z.string(), name: z.string() }),
+  conversation: z.object({ id: z.string(), name: z.string() }),
+  shown: z.string().describe("The whole call, escaped and masked. It never changes."),
+  digest: z.string().describe("SHA-256 of `shown`, in hex."),
+  card: Card,
+  choices: z.array(z.string()).describe("The source's choices, verbatim."),
+  offered: z.array(Choice).describe("Those that can be made here. Empty: answer it at the source."),
+  reach: z
+    .object({ session: Bilingual, always: Bilingual, conversation: Bilingual, time: Bilingual })
+    .partial()
+    .describe(
+      "What each lasting choice would cover. `conversation` and `time` are the narrow grants on offer.",
+    ),
+  canHandBack: z.boolean().describe("It can be left to the agent's own prompt."),
+  canRetry: z.boolean().describe("A closed ask that offers Allow & retry."),
+  holder: z.enum(["owner", "supervisor"]).describe("Whose turn it is. The owner can always answer first."),
+  confirmation: z
+    .enum(["applied", "delivered"])
+    .describe("What the source confirms: that the agent took the decision, or only that it was delivered."),
+  via: z.array(z.string()).describe("Each way that it arrived."),
+  createdAt: Time,
+  expiresAt: Time.describe("The earliest that it can expire."),
+  settledAt: Time.nullable(),
+  waitedMs: z.number().nullable(),
+  choice: Choice.nullable(),
+  grant: NarrowGrant.nullable(),
+  text: z.string().nullable().describe("A denial's reason, an answer, or the supervisor's reason; escaped."),
+  by: Decider.nullable(),
+  cause: Cause.nullable().describe("Why it closed, when no decision made here closed it."),
+  ranAnyway: z.boolean().describe("It was denied here, but the agent's own prompt had already allowed it."),
+  retriedBy: Decider.nullable(),
+});
+export type Ask = z.infer<typeof Ask>;

@@ -1,0 +1,30 @@
+import { z } from "zod";
+import { DenyOnlyCause } from "./call.js";
+
+export const Bilingual = z.object({ en: z.string(), ja: z.string() });
+export type Bilingual = z.infer<typeof Bilingual>;
+
+export const Warning = z.enum([
+  "hidden_characters",
+  "look_alike",
+  "masked",
+  "unparsed",
+  "substitution",
+  "smart_denied",
+  "scanner_finding",
+  "touches_shonin",
+]);
+export type Warning = z.infer<typeof Warning>;
+
+/** What stands beside `shown`, derived from it by parsing. Every string is escaped and masked. */
+export const Card = z.object({
+  tool: z.string(),
+  summary: Bilingual.describe("One plain-language line."),
+  specifics: z.string().describe("One line: the paths, hosts or commands concerned."),
+  commands: z.array(z.string()).describe("Every command in a shell call, nested ones included."),
+  warnings: z.array(Warning),
+  denyOnly: DenyOnlyCause.nullable().describe("Set when the call is not shown in full."),
+  options: z.array(z.string()).describe("A question's options."),
+  freeText: z.boolean().describe("Whether a question takes an answer that is none of its options."),
+});
+export type Card = z.infer<typeof Card>;

@@ -1,0 +1,39 @@
+import type { z } from "zod";
+import { askEvents, askMethods } from "./asks.js";
+import { conversationEvents, conversationMethods } from "./conversations.js";
+import { deviceEvents, deviceMethods } from "./devices.js";
+import { grantEvents, grantMethods } from "./grants.js";
+import { passkeyEvents, passkeyMethods } from "./passkeys.js";
+import { pushEvents, pushMethods } from "./push.js";
+import { sourceEvents, sourceMethods } from "./sources.js";
+import { supervisorEvents, supervisorMethods } from "./supervisor.js";
+
+export const methods = {
+  ...askMethods,
+  ...deviceMethods,
+  ...grantMethods,
+  ...conversationMethods,
+  ...sourceMethods,
+  ...supervisorMethods,
+  ...pushMethods,
+  ...passkeyMethods,
+};
+
+export const events = {
+  ...askEvents,
+  ...deviceEvents,
+  ...grantEvents,
+  ...conversationEvents,
+  ...sourceEvents,
+  ...supervisorEvents,
+  ...pushEvents,
+  ...passkeyEvents,
+};
+
+export type MethodName = keyof typeof methods;
+export type Params<M extends MethodName> = z.input<(typeof methods)[M]["params"]>;
+export type ParsedParams<M extends MethodName> = z.output<(typeof methods)[M]["params"]>;
+export type Result<M extends MethodName> = z.output<(typeof methods)[M]["result"]>;
+
+export type EventName = keyof typeof events;
+export type EventData<E extends EventName> = z.output<(typeof events)[E]>;
