@@ -1,4 +1,5 @@
 // Reads `shown` and the card's other strings back, for drawing. It runs in browsers too.
+import { ESCAPE_OR_MARK, escapeOf, GUTTER, LABELS, PREFIXES } from "../protocol/shown-format.js";
 
 export interface ShownField {
   role:
@@ -13,7 +14,7 @@ export interface ShownField {
     | "question"
     | "option"
     | "notice";
-  /** An argument's name, or the path of a diff; otherwise the role. */
+  /** An argument's name (with its type, unless a string: `timeout (number)`), a diff's path, or the role. */
   name: string;
   /** Still escaped and masked. It may hold newlines. */
   value: string;
@@ -24,17 +25,45 @@ export interface Span {
   text: string;
 }
 
+type Role = ShownField["role"];
+
 /** The fields of `shown`, in order. Together they hold all of it. */
 export function readShown(shown: string): ShownField[] {
-  return [{ role: "argument", name: "command", value: shown }];
+  return shown.split(/\n(?! {4}\|)/).map((field) => {
+    const [head = "", ...block] = field.split("\n");
+    if (block.length > 0) {
+      const value = block.map((line) => line.slice(GUTTER.length + 1)).join("\n");
+      return fieldOf(head.slice(0, -1), value) ?? unknownField(field);
+    }
+    const colon = head.indexOf(": ");
+    return (colon > 0 && fieldOf(head.slice(0, colon), head.slice(colon + 2))) || unknownField(field);
+  });
+}
+
+function fieldOf(heading: string, value: string): ShownField | undefined {
+  for (const [role, label] of Object.entries(LABELS)) {
+    if (heading === label) return { role: role as Role, name: role, value };
+  }
+  for (const [role, prefix] of Object.entries(PREFIXES)) {
+    if (heading.startsWith(prefix)) return { role: role as Role, name: heading.slice(prefix.length), value };
+  }
+  return undefined;
+}
+
+/** A newer bridge may write fields that this reader does not know. They are signed, so they are drawn. */
+function unknownField(value: string): ShownField {
+  return { role: "notice", name: "notice", value };
 }
 
 /** Splits escaped text so that escapes and secrets' marks can be drawn apart from what was typed. */
 export function spansOf(text: string): Span[] {
-  return [{ kind: "text", text }];
+  return text.split(ESCAPE_OR_MARK).flatMap((piece, index): Span[] => {
+    if (index % 2 === 0) return piece ? [{ kind: "text", text: piece }] : [];
+    return [{ kind: piece.startsWith("[secret:") ? "mask" : "escape", text: piece }];
+  });
 }
 
 /** Escaped text, with all else that is not printable ASCII or a newline escaped too. */
 export function strictView(text: string): string {
-  return text.replace(/[^\n -~]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+  return text.replace(/[^\n -~]/gu, escapeOf);
 }

@@ -1,7 +1,13 @@
 // What a person is shown. Pure functions: no I/O, no clock, no model.
-import { createHash, createHmac } from "node:crypto";
+import { createHmac } from "node:crypto";
 import type { Call, Question } from "../protocol/call.js";
 import type { Card } from "../protocol/card.js";
+import { diffFiles } from "./diff.js";
+import { escapeLine, escapeText } from "./escape.js";
+import { argumentName, digestOf, type Field, writeShown } from "./format.js";
+import { entriesOf, toJson } from "./json.js";
+
+export { digestOf, escapeLine, escapeText };
 
 /** Who asks. The names are raw. */
 export interface Asker {
@@ -17,18 +23,28 @@ export interface Prepared {
   secrets: string[];
 }
 
-export function digestOf(shown: string): string {
-  return createHash("sha256").update(shown).digest("hex");
-}
-
 /** `key` is the bridge's own secret: it keys the marks, so a mark gives no way to guess its value. */
 export function prepareCall(call: Call, asker: Asker, _key: Buffer): Prepared {
-  const lines = Object.entries(call.arguments).map(
-    ([name, value]) => `${name}: ${typeof value === "string" ? value : JSON.stringify(value)}`,
+  const fields: Field[] = [{ role: "tool", value: escapeLine(call.tool) }];
+  for (const [name, value] of entriesOf(call.arguments)) {
+    fields.push({
+      role: name === "description" ? "claim" : "argument",
+      name: argumentName(escapeLine(name), value),
+      value: escapeText(typeof value === "string" ? value : toJson(value)),
+    });
+  }
+  if (call.folder != null) fields.push({ role: "folder", value: escapeText(call.folder) });
+  fields.push(
+    { role: "agent", value: escapeText(asker.agent) },
+    { role: "conversation", value: escapeText(asker.conversation) },
   );
-  const shown = escapeText(
-    [call.tool, ...lines, call.folder, call.reason, asker.agent, asker.conversation].join("\n"),
-  );
+  if (call.reason) fields.push({ role: "reason", value: escapeText(call.reason) });
+  for (const { file, lines } of diffFiles(call.files ?? [])) {
+    const name = escapeLine(file.path);
+    const body = lines.map(({ sign, text }) => (sign === "@" ? text : (sign + escapeText(text)).trimEnd()));
+    fields.push({ role: "diff", name, value: [`--- ${name}`, `+++ ${name}`, ...body].join("\n") });
+  }
+  const shown = writeShown(fields);
   return {
     shown,
     digest: digestOf(shown),
@@ -38,7 +54,10 @@ export function prepareCall(call: Call, asker: Asker, _key: Buffer): Prepared {
 }
 
 export function prepareQuestion(question: Question, _asker: Asker, _key: Buffer): Prepared {
-  const shown = escapeText([question.text, ...question.options].join("\n"));
+  const shown = writeShown([
+    { role: "question", value: escapeText(question.text) },
+    ...question.options.map((option): Field => ({ role: "option", value: escapeLine(option) })),
+  ]);
   const card = {
     ...bareCard("question"),
     options: question.options.map(escapeLine),
@@ -65,16 +84,6 @@ export function previewCall(
 /** Text that is never run (a reply, a reason), escaped, with `known` values and evident secrets masked. */
 export function presentText(text: string, _key: Buffer, _known: Iterable<string> = []): string {
   return escapeText(text);
-}
-
-/** Escapes all that could mislead, but for newlines. */
-export function escapeText(text: string): string {
-  return text.split("\n").map(escapeLine).join("\n");
-}
-
-/** Escapes all that could mislead, newlines too. */
-export function escapeLine(text: string): string {
-  return text.replace(/\p{C}/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
 
 function bareCard(tool: string): Card {
