@@ -15,7 +15,7 @@ import { CONTEXT_TOKENS, type ScriptedModel, startScriptedModel } from "./script
 const START_TIMEOUT_MS = 150_000;
 const STOP_TIMEOUT_MS = 10_000;
 /** Only these are inherited: a person's provider keys and bot tokens must not reach a scratch gateway. */
-const INHERITED = /^(PATH|HOME|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_\w+)$/;
+const INHERITED = /^(PATH|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_\w+)$/;
 
 type Config = Record<string, unknown>;
 
@@ -46,7 +46,8 @@ export class ScratchGateway {
   static async create({ home, config = {}, env = {} }: GatewayOptions): Promise<ScratchGateway> {
     const bin = join(await ensureHermes(), "bin");
     const workspace = join(home, "workspace");
-    mkdirSync(workspace, { recursive: true });
+    const userHome = join(home, "user");
+    for (const folder of [workspace, userHome]) mkdirSync(folder, { recursive: true });
     const model = await startScriptedModel();
     const port = await freePort();
     const key = randomBytes(24).toString("hex");
@@ -62,7 +63,8 @@ export class ScratchGateway {
       ...Object.fromEntries(Object.entries(process.env).filter(([name]) => INHERITED.test(name))),
       PATH: `${bin}${delimiter}${process.env.PATH}`,
       HERMES_HOME: home,
-      XDG_STATE_HOME: join(home, "state"),
+      // With the person's own HOME, Hermes would take their gateway's service unit for this one's, and rewrite it.
+      HOME: userHome,
       HTTP_PROXY: proxy,
       HTTPS_PROXY: proxy,
       NO_PROXY: "127.0.0.1,127.0.0.2,localhost,::1",
@@ -82,8 +84,7 @@ export class ScratchGateway {
   async start(): Promise<this> {
     if (this.pid) return this;
     const log = openSync(join(this.home, "gateway.out"), "a");
-    // --force: Hermes otherwise declines to start while the person's own gateway runs as a service.
-    this.child = spawn(this.hermes, ["gateway", "run", "--force"], {
+    this.child = spawn(this.hermes, ["gateway", "run"], {
       cwd: this.workspace,
       env: this.env,
       stdio: ["ignore", log, log],

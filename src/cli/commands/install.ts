@@ -1,3 +1,62 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError } from "commander";
+import { define, wholeNumber } from "../define.js";
 
-export function addInstallCommands(_program: Command): void {}
+const PROFILE = ["--profile <name>", "a Hermes profile other than the active one"] as const;
+
+export function addInstallCommands(program: Command): void {
+  define(program, "setup", "Install and enable the plugin in Hermes.", "shonin setup --gate write_file,patch")
+    .option("--yes", "do not ask for confirmation")
+    .option("--dry-run", "only show what would change")
+    .option(...PROFILE)
+    .option("--port <n>", "the bridge's port", wholeNumber(0, 65_535))
+    .option("--keep-timeout", "leave approvals.timeout as it is")
+    .option("--no-keep-timeout", "raise it to 600 s after all")
+    .option("--gate <tools>", "ask before these tools too, separated by commas", toolNames)
+    .option("--no-gate", "gate no more tools")
+    .option("--answer-everywhere", "answer asks from Hermes's other chat platforms too")
+    .option("--no-answer-everywhere", "only show them")
+    .option("--public-url <url>", "the address at which a proxy or tunnel serves the bridge", httpUrl)
+    .option("--no-public-url", "forget it")
+    .option("--lan", "serve HTTPS on the local network, with a self-signed certificate")
+    .option("--no-lan", "stop doing so")
+    .option("--tls-cert <file>", "serve HTTPS with this certificate")
+    .option("--tls-key <file>", "and this key")
+    .option("--no-tls", "forget both")
+    .option("--https-port <n>", "the port for --lan or --tls-cert", wholeNumber(0, 65_535))
+    .option("--bridge-url <url>", "use a bridge on another host or under another user", httpUrl)
+    .option("--no-bridge-url", "go back to a bridge that the plugin starts")
+    .option("--token-file <file>", "that bridge's credential for this gateway")
+    .option("--api-url <url>", "where that bridge reaches Hermes's API server", httpUrl)
+    .option("--no-api-url", "forget it")
+    .addHelpText("after", "\nAn option that is left out keeps its value from the last setup.")
+    .action(async ({ tls, ...flags }) => {
+      const { setup } = await import("../../setup/commands.js");
+      await setup({ ...flags, tls: tls ? undefined : false });
+    });
+
+  define(program, "uninstall", "Take back what setup and connect changed. The log stays.", "shonin uninstall")
+    .option("--yes", "do not ask for confirmation")
+    .option("--dry-run", "only show what would change")
+    .option("--profile <name>", "only this Hermes profile")
+    .option("--all", "every Hermes home and profile that was set up")
+    .action(async (flags) => (await import("../../setup/commands.js")).uninstall(flags));
+}
+
+function toolNames(value: string, earlier: string[] | false = []): string[] {
+  const names = value
+    .normalize("NFKC")
+    .split(/[\s,、]+/)
+    .filter(Boolean);
+  if (names.length > 0 && names.every((name) => /^[\w.:-]+$/.test(name))) {
+    return [...new Set([...(earlier || []), ...names])];
+  }
+  throw new InvalidArgumentError("Give tool names such as write_file,patch.");
+}
+
+function httpUrl(value: string): string {
+  const url = URL.canParse(value) ? new URL(value) : null;
+  if (url && /^https?:$/.test(url.protocol) && !url.username && !url.password && !url.search && !url.hash) {
+    return url.href.replace(/\/$/, "");
+  }
+  throw new InvalidArgumentError("Give an address such as https://host.example, with no password or query.");
+}

@@ -1,0 +1,51 @@
+// Reads and replaces a person's file, keeping its symlink, mode, owner, encoding and byte order mark.
+import { isUtf8 } from "node:buffer";
+import { chmodSync, chownSync, lstatSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { writeAtomically } from "../home/files.js";
+import { messageOf, ShoninError } from "../protocol/errors.js";
+
+export interface Decoded {
+  text: string;
+  /** Turns an edited text back into bytes of the same kind. */
+  encode(text: string): Buffer;
+}
+
+export function readBytes(path: string): Buffer | null {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === "ENOENT") return null;
+    throw new ShoninError("failed", `Cannot read ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** Bytes that are not UTF-8 are read as Latin-1, which gives each of them back unchanged. */
+export function decode(bytes: Buffer): Decoded {
+  const bom = bytes.subarray(0, bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
+  const encoding = isUtf8(bytes) ? "utf8" : "latin1";
+  return {
+    text: bytes.toString(encoding, bom.length),
+    encode: (text) => Buffer.concat([bom, Buffer.from(text, encoding)]),
+  };
+}
+
+/** A new file is private. */
+export function replaceFile(path: string, bytes: Buffer): void {
+  try {
+    const target = followLinks(path);
+    const old = statSync(target, { throwIfNoEntry: false });
+    writeAtomically(target, bytes);
+    if (old) chmodSync(target, old.mode & 0o7777);
+    const owner = old ?? statSync(dirname(target));
+    if (process.getuid?.() === 0) chownSync(target, owner.uid, owner.gid);
+  } catch (error) {
+    throw new ShoninError("failed", `Cannot write ${path}: ${messageOf(error)}`);
+  }
+}
+
+/** Unlike `realpath`, this follows a link whose target does not exist yet. */
+export function followLinks(path: string): string {
+  const isLink = lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink();
+  return isLink ? followLinks(resolve(realpathSync(dirname(path)), readlinkSync(path))) : path;
+}
