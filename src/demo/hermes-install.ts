@@ -64,6 +64,8 @@ function removeAbandoned(name: string): void {
     try {
       process.kill(Number(pid), 0);
     } catch {
+      // Another install may have just finished and exited.
+      if (isUsable(join(cacheFolder(), name))) return;
       rmSync(join(cacheFolder(), entry), { recursive: true, force: true });
     }
   }
