@@ -15,9 +15,9 @@ export function writeShown(fields: Field[]): string {
   return fields.map(writeField).join("\n");
 }
 
-/** `name` is escaped, on one line. This keeps it from ending its heading early, or from posing as a type. */
+/** `name` is escaped. This keeps it from ending its heading early, or from posing as a type. */
 export function argumentName(name: string, value: unknown): string {
-  const safe = showLineEnds(name.replace(/[ :(|]/g, escapeOf));
+  const safe = showLineEnds(name.replace(/[\n :(|]/g, escapeOf));
   if (typeof value === "string") return safe || EMPTY_MARK;
   const type = value === null ? "null" : Array.isArray(value) ? "list" : typeof value;
   return `${safe || EMPTY_MARK} (${type})`;

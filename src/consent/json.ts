@@ -19,3 +19,8 @@ export function toJson(value: unknown, order: "given" | "sorted" = "given", dept
 export function entriesOf(object: object): [string, unknown][] {
   return Object.entries(object).filter(([, value]) => value !== undefined);
 }
+
+/** In UTF-8, as the limits are stated. */
+export function bytesOf(texts: string[]): number {
+  return texts.reduce((sum, text) => sum + Buffer.byteLength(text), 0);
+}

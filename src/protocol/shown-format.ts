@@ -20,14 +20,15 @@ export const GUTTER = "    |";
 
 export const EMPTY_MARK = "[empty string]";
 export const secretMark = (tag: string): string => `[secret:${tag}]`;
-export const cutMark = (characters: number): string => `[not shown: ${characters} characters]`;
+export const cutMark = (count: number, unit: "characters" | "more"): string =>
+  `[not shown: ${count} ${unit}]`;
 
 /** A typed `\` or `[` that would be read as the start of an escape or a mark. */
 export const POSER = /\\(?=u\{)|\[(?=secret:|empty string\]|not shown:)/gi;
 
 /** An escape or a mark, as one captured group. */
 export const ESCAPE_OR_MARK =
-  /(\\u\{[0-9a-f]+\}|\[(?:secret:[0-9a-f]+|empty string|not shown: \d+ characters)\])/;
+  /(\\u\{[0-9a-f]+\}|\[(?:secret:[0-9a-f]+|empty string|not shown: \d+ [a-z]+)\])/;
 
 export function escapeOf(character: string): string {
   return `\\u{${character.codePointAt(0)?.toString(16)}}`;

@@ -1,0 +1,132 @@
+// Makes a call's card: whole if it can be, and otherwise an excerpt that can only be denied.
+import type { Call, DenyOnlyCause } from "../protocol/call.js";
+import type { Warning } from "../protocol/card.js";
+import { limits } from "../protocol/constants.js";
+import { diffFiles, type FileDiff } from "./diff.js";
+import {
+  type Argument,
+  type Asker,
+  argumentFields,
+  argumentsOf,
+  contextFields,
+  denyOnlyNotice,
+  diffField,
+  EXCERPT,
+  excerptsBy,
+  omittedFields,
+  type Show,
+} from "./fields.js";
+import type { Field } from "./format.js";
+import { bytesOf } from "./json.js";
+import { type CallText, candidatesIn, chooseSecrets } from "./masking/choose.js";
+import { type Prepared, prepared } from "./prepared.js";
+import { Presenter } from "./presenter.js";
+import { textOf } from "./shell/programs.js";
+import { readShell } from "./shell/read.js";
+import { commandList, NAME_LENGTH } from "./summary/lists.js";
+import { describeShell } from "./summary/shell.js";
+import { describeTool } from "./summary/tool.js";
+import { commandOf, namedStringsIn, textsOf } from "./tools.js";
+
+/** Room for the diff that replaces one file of the largest size with another, signs included. */
+const DIFF_BYTES = 4 * limits.callBytes;
+
+/**
+ * `key` is the bridge's own secret: it keys the marks, so a mark gives no way to guess its value.
+ * Never throws: what cannot be read is deny-only.
+ */
+export function prepareCall(call: Call, asker: Asker, key: Buffer): Prepared {
+  try {
+    const given = argumentsOf(call);
+    const argumentBytes = bytesOf(given.flatMap(({ name, text }) => [name, text]));
+    const otherBytes = bytesOf(surroundingsOf(call, asker).map(({ text }) => text));
+    if (Math.max(argumentBytes, otherBytes) > limits.callBytes) return excerpt(call, asker, key, "too_large");
+    const diffs = diffFiles(call.files ?? []);
+    const diffBytes = diffs.reduce(
+      (sum, { file, lines }) => sum + bytesOf([file.path, ...lines.map(({ text }) => text)]) + lines.length,
+      0,
+    );
+    return diffBytes > DIFF_BYTES
+      ? excerpt(call, asker, key, "too_large")
+      : whole(call, given, diffs, asker, key);
+  } catch {
+    try {
+      return excerpt(call, asker, key, "unreadable");
+    } catch {
+      return excerpt({ tool: "unknown", arguments: {} }, { agent: "", conversation: "" }, key, "unreadable");
+    }
+  }
+}
+
+function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, key: Buffer): Prepared {
+  const command = commandOf(call);
+  const reading = command === undefined ? undefined : readShell(command);
+  const texts = textsOf(call).map((text) => (text.text === command ? { ...text, reading } : text));
+  const secrets = chooseSecrets([...texts, ...surroundingsOf(call, asker)]);
+  const presenter = new Presenter(secrets, key);
+  const show: Show = (text, setting) => presenter.text(text, setting);
+  const commandWords = new Set(reading?.commands.flatMap(({ words }) => textOf(words[0]).split(/[/._-]/)));
+  const exact = { exact: true, commandWords };
+
+  const fields: Field[] = [
+    { role: "tool", value: presenter.line(call.tool, exact) },
+    ...(call.incomplete ? [denyOnlyNotice(call.incomplete)] : []),
+    ...argumentFields(call.tool, given, show, exact),
+    ...contextFields(call, asker, show),
+    ...diffs.map((diff) => diffField(diff, presenter)),
+  ];
+  // Taken now, since a word cut out of its sentence for the summary may look worse than it is.
+  const warnings = [...presenter.warnings, ...warningsOf(call)];
+  if (reading?.unparsed) warnings.push("unparsed");
+  if (reading?.substitution) warnings.push("substitution");
+  return prepared(fields, secrets, {
+    tool: presenter.line(call.tool, exact, NAME_LENGTH),
+    ...(reading ? describeShell(reading, presenter, exact) : describeTool(call, diffs, presenter)),
+    commands: commandList(reading?.commands.map(({ text }) => text) ?? [], presenter, exact),
+    warnings,
+    denyOnly: call.incomplete ?? null,
+  });
+}
+
+/** Nobody can allow it, so all that looks like a secret is masked, wherever it stands. */
+function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): Prepared {
+  const all = argumentsOf(call, "(cannot be read)");
+  const given = all.slice(0, EXCERPT.fields);
+  const secrets = [
+    ...candidatesIn([...namedStringsIn(call.arguments), ...surroundingsOf(call, asker)]).keys(),
+  ];
+  const presenter = new Presenter(secrets, key);
+  const show = excerptsBy(presenter);
+  const tool = presenter.line(call.tool, { exact: true }, NAME_LENGTH);
+  const fields: Field[] = [
+    { role: "tool", value: tool },
+    denyOnlyNotice(cause),
+    ...argumentFields(call.tool, given, show, { exact: true }),
+    ...omittedFields(all.length - given.length),
+    ...contextFields(call, asker, show),
+  ];
+  return prepared(fields, secrets, {
+    tool,
+    warnings: [...presenter.warnings, ...warningsOf(call)],
+    ...describeTool(call, [], presenter),
+    denyOnly: cause,
+  });
+}
+
+function surroundingsOf(call: Call, asker: Asker): CallText[] {
+  return [
+    { text: call.tool, use: "target" },
+    { text: call.folder ?? "", use: "target" },
+    { text: call.reason ?? "", use: "prose" },
+    { text: asker.agent, use: "prose" },
+    { text: asker.conversation, use: "prose" },
+  ];
+}
+
+function warningsOf(call: Call): Warning[] {
+  const warnings: Warning[] = [];
+  if (call.smartDenied) warnings.push("smart_denied");
+  if (call.scannerFinding) warnings.push("scanner_finding");
+  if (call.touchesShonin) warnings.push("touches_shonin");
+  return warnings;
+}

@@ -1,0 +1,26 @@
+import type { Card } from "../protocol/card.js";
+import { digestOf, type Field, writeShown } from "./format.js";
+
+export interface Prepared {
+  shown: string;
+  digest: string;
+  card: Card;
+  /** The literal values that were masked, so that replies which repeat them can be masked too. */
+  secrets: string[];
+}
+
+type Optional = "commands" | "options" | "freeText";
+
+export function prepared(
+  fields: Field[],
+  secrets: string[],
+  card: Omit<Card, Optional> & Partial<Card>,
+): Prepared {
+  const shown = writeShown(fields);
+  return {
+    shown,
+    digest: digestOf(shown),
+    secrets,
+    card: { commands: [], options: [], freeText: false, ...card },
+  };
+}
