@@ -28,6 +28,8 @@ const scrambled = (n) =>
 const SHAPES = {
   "many commands": (bytes) => shell(fill(bytes, (n) => `rm -f "build/${n}.o" && echo $(date) done\n`)),
   "one long word": (bytes) => shell(`echo ${"x".repeat(bytes)}`),
+  "one long option": (bytes) => shell(`bash -${"c".repeat(bytes)}!`),
+  "open here-documents": (bytes) => shell(`cat${" <<E".repeat(bytes / 4)}`),
   "deep nesting": (bytes) => shell(`${"$(".repeat(bytes / 3)}a${")".repeat(bytes / 3)}`),
   "many secrets": (bytes) =>
     shell(fill(bytes, (n) => `API_TOKEN=k1${scrambled(n)}${scrambled(n * 7)} deploy\n`)),

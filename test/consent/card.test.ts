@@ -71,15 +71,19 @@ describe("commands", () => {
     expect(shell(command).card.warnings).not.toContain("unparsed");
   });
 
-  test.each(["echo 'a", "echo $(if)", "sh -c 'a; fi'", `${"$(".repeat(5000)}a${")".repeat(5000)}`])(
-    "what cannot be parsed says so, and is still shown whole (%#)",
-    (command) => {
-      const prepared = shell(command);
-      expect(prepared.card).toMatchObject({ denyOnly: null, warnings: expect.arrayContaining(["unparsed"]) });
-      expect(prepared.card.summary.en).toContain("could not be fully parsed");
-      expect(fieldOf(prepared, "command")).toBe(command);
-    },
-  );
+  test.each([
+    "echo 'a",
+    "echo $(if)",
+    "sh -c 'a; fi'",
+    `a${" <<E".repeat(3000)}`,
+    `${"sudo ".repeat(40)}a`,
+    `${"$(".repeat(5000)}a${")".repeat(5000)}`,
+  ])("what cannot be parsed says so, and is still shown whole (%#)", (command) => {
+    const prepared = shell(command);
+    expect(prepared.card).toMatchObject({ denyOnly: null, warnings: expect.arrayContaining(["unparsed"]) });
+    expect(prepared.card.summary.en).toContain("could not be fully parsed");
+    expect(fieldOf(prepared, "command")).toBe(command);
+  });
 
   test("a long list says how many more there are, and the summary counts them all", () => {
     const { card } = shell(`${"ls;".repeat(1500)}rm -rf a`);

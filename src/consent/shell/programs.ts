@@ -119,7 +119,7 @@ export function scriptIn(words: Words): Words {
   if (SHELL.test(program)) {
     const rest = restOf(words, SHELL_OPTIONS);
     const options = words.slice(1, words.length - rest.length);
-    return options.some((word) => /^-[a-z]*c[a-z]*$/i.test(textOf(word))) ? rest.slice(0, 1) : [];
+    return options.some((word) => /^-(?=[a-z]*$).*c/i.test(textOf(word))) ? rest.slice(0, 1) : [];
   }
   switch (program) {
     case "eval":

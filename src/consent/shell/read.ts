@@ -42,6 +42,10 @@ export interface ShellReading {
 /** Each level of nesting is read anew. Reading stops at this many times the call's length, to stay linear. */
 const REREADINGS = 6;
 const FREE_CHARACTERS = 50_000;
+/** The parser takes time quadratic in the number of here-documents that are open at once. */
+const MAX_HERE_DOCUMENTS = 2000;
+/** The commands that wrap one another all share their redirections, and each looks through them. */
+const MAX_WRAPPED = 32;
 
 export function readShell(source: string): ShellReading {
   const reading: ShellReading = {
@@ -54,6 +58,8 @@ export function readShell(source: string): ShellReading {
   };
   let budget = REREADINGS * source.length + FREE_CHARACTERS;
 
+  const wrappedCounts = new Map<Command, number>();
+
   function afford(characters: number): boolean {
     budget -= characters;
     if (budget < 0) reading.abandoned = true;
@@ -62,6 +68,10 @@ export function readShell(source: string): ShellReading {
 
   function readScript(text: string, runner?: Command): void {
     if (!afford(text.length)) return;
+    if (text.split("<<", MAX_HERE_DOCUMENTS + 2).length > MAX_HERE_DOCUMENTS + 1) {
+      reading.abandoned = true;
+      return;
+    }
     const tree = parse(text);
     reading.scripts.push({ source: text, tree, runner });
     visit(tree, text);
@@ -102,7 +112,10 @@ export function readShell(source: string): ShellReading {
     reading.commands.push({ text, words, node, delegates: wrapped.length + scripts.length > 0 });
     for (const inner of wrapped) {
       const innerText = script.slice(inner[0]?.pos, inner.at(-1)?.end);
-      if (afford(innerText.length)) addCommand(inner, node, script, innerText);
+      const count = (wrappedCounts.get(node) ?? 0) + 1;
+      wrappedCounts.set(node, count);
+      if (count > MAX_WRAPPED) reading.abandoned = true;
+      else if (afford(innerText.length)) addCommand(inner, node, script, innerText);
     }
     for (const inner of scripts) readScript(inner, node);
   }
