@@ -12,10 +12,19 @@ export const DenyOnlyCause = z
   .describe("Why a call is not shown in full. `redacted`: the source hid part of it from the bridge.");
 export type DenyOnlyCause = z.infer<typeof DenyOnlyCause>;
 
+/** Checked but not rebuilt: `z.record` would drop an argument named `__proto__`, and so hide it. */
+export const Arguments = z
+  .unknown()
+  .refine(
+    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
+    "expected an object",
+  )
+  .meta({ type: "object" }) as z.ZodType<Record<string, unknown>, Record<string, unknown>>;
+
 /** A call as its source reports it: raw, unmasked and unescaped. It is never stored or sent to a device. */
 export const Call = z.object({
   tool: z.string().min(1),
-  arguments: z.record(z.string(), z.unknown()),
+  arguments: Arguments,
   folder: z.string().nullish().describe("Where the call runs."),
   reason: z.string().nullish().describe("Why the source asks, with any scanner finding."),
   smartDenied: z.boolean().optional().describe("The source's own reviewer judged the call dangerous."),

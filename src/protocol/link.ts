@@ -1,0 +1,115 @@
+// The frames of /v1/link, between the Hermes plugin and the bridge. Either side ignores what it does not know.
+import { z } from "zod";
+import { Choice } from "./ask.js";
+import { Arguments, Call, Question } from "./call.js";
+
+const Key = z.string().min(1).max(200);
+const Seconds = z.number().min(0).max(1e11).describe("Since 1970, by the gateway's clock.");
+
+export const Origin = z
+  .object({
+    platform: z.string().describe("`shonin`, `api_server`, another chat platform, or empty for a cron job."),
+    session: z.string().describe("Hermes's session key. For a run, its id."),
+    sessionId: z.string().describe("It changes when the conversation is reset."),
+    chat: z.string(),
+    chatName: z.string(),
+    subagent: z.boolean().describe("If so, the other fields are its parent's."),
+  })
+  .describe("The conversation that a call was made in.");
+export type Origin = z.infer<typeof Origin>;
+
+export const Ending = z.object({
+  how: z.enum(["answered", "timeout", "stopped", "turn_ended", "refused_outright", "nobody_to_ask"]),
+  choice: Choice.nullish(),
+  decision: z.string().nullish().describe("The bridge's decision, if that is what answered it."),
+});
+export type Ending = z.infer<typeof Ending>;
+
+export const Hello = z.object({
+  type: z.literal("hello"),
+  protocol: z.int(),
+  instance: z.string().describe("The same for every boot of one gateway."),
+  boot: z.string(),
+  host: z.string(),
+  profile: z.string(),
+  plugin: z.string(),
+  hermes: z.string(),
+  now: Seconds,
+  api: z.object({ url: z.url({ protocol: /^https?$/ }), key: z.string(), local: z.boolean() }).nullable(),
+  approvals: z.object({ mode: z.string(), timeoutSeconds: z.number() }).nullable(),
+  answerEverywhere: z.boolean(),
+  problems: z.array(z.string()),
+});
+export type Hello = z.infer<typeof Hello>;
+
+export const Report = z.object({
+  type: z.literal("ask"),
+  key: Key,
+  origin: Origin,
+  at: Seconds,
+  deadline: Seconds,
+  via: z.array(z.string()),
+  subject: z.union([
+    z.object({
+      call: Call,
+      classes: z.array(z.string()).describe("Hermes's pattern keys: what a lasting choice grants."),
+      queue: z.string().describe("The session key that it waits under."),
+      allowPermanent: z.boolean(),
+      onceOnly: z.boolean().describe("A lasting choice would mean nothing, or must not be given."),
+    }),
+    z.object({ question: Question }),
+  ]),
+  deciding: z.boolean().describe("A decision has been applied, and Hermes has not yet confirmed it."),
+  ending: Ending.nullable(),
+});
+export type Report = z.infer<typeof Report>;
+
+export const PluginFrame = z.discriminatedUnion("type", [
+  Hello,
+  Report,
+  z.object({ type: z.literal("synced") }).describe("Every ask that the plugin knows has now been reported."),
+  z.object({ type: z.literal("arrived"), key: Key, via: z.string() }),
+  z.object({ type: z.literal("ended"), key: Key, ending: Ending }),
+  z.object({ type: z.literal("refused"), key: Key, decision: z.string(), why: z.enum(["stale", "invalid"]) }),
+  z.object({
+    type: z.literal("activity"),
+    origin: Origin.pick({ platform: true, session: true, chat: true }),
+    kind: z.enum(["reply", "tool_started", "tool_finished", "tool_failed", "turn_ended", "turn_failed"]),
+    tool: z.string().optional(),
+    arguments: Arguments.optional(),
+    text: z.string().optional(),
+  }),
+  z.object({
+    type: z.literal("reply"),
+    id: z.int(),
+    result: z.unknown().optional(),
+    error: z.object({ code: z.string(), message: z.string() }).optional(),
+  }),
+]);
+export type PluginFrame = z.infer<typeof PluginFrame>;
+
+export const HermesGrants = z.array(z.object({ class: z.string(), session: z.string().nullable() }));
+
+export const Request = z.discriminatedUnion("op", [
+  z.object({ op: z.literal("send"), chat: z.string(), chatName: z.string(), text: z.string() }),
+  z.object({ op: z.literal("stop"), chat: z.string() }),
+  z.object({ op: z.literal("grants") }),
+  z.object({ op: z.literal("revoke"), class: z.string(), session: z.string().nullable() }),
+]);
+export type Request = z.infer<typeof Request>;
+
+export const BridgeFrame = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("decide"),
+    key: Key,
+    decision: z.string(),
+    choice: z.string(),
+    text: z.string().nullable(),
+    option: z.int().nullable(),
+  }),
+  z
+    .object({ type: z.literal("ack"), key: Key })
+    .describe("Its ending is committed: the plugin may forget it."),
+  z.object({ type: z.literal("request"), id: z.int(), request: Request }),
+]);
+export type BridgeFrame = z.infer<typeof BridgeFrame>;

@@ -1,0 +1,225 @@
+import { randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import PQueue from "p-queue";
+import type { Ask, Cause } from "../protocol/ask.js";
+import { ShoninError } from "../protocol/errors.js";
+import { OpenAsks } from "./open-asks.js";
+import type { AskStore, StandingGrants } from "./ports.js";
+import type { AskDraft, AskRecord, Decision, Outcome } from "./record.js";
+import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
+
+interface QueueEvents {
+  /** A new open ask. `changed` follows at once. */
+  raised: [AskRecord];
+  /** Every committed change, in order. The ask is closed when it has a `settledAt`. */
+  changed: [AskRecord];
+}
+
+/** Arrivals kept for asks whose report has not come yet. */
+const EARLY_ARRIVALS = 1000;
+
+/**
+ * The one ordered queue. Every change goes through one writer, is committed, and only then becomes
+ * visible and is announced. Listeners run inside the writer's step: they must not throw or block.
+ */
+export class AskQueue extends EventEmitter<QueueEvents> {
+  private readonly writer = new PQueue({ concurrency: 1 });
+  private readonly open = new OpenAsks();
+  private readonly early = new Map<string, string[]>();
+
+  constructor(
+    private readonly store: AskStore,
+    private readonly grants: StandingGrants,
+    private readonly now: () => number = Date.now,
+  ) {
+    super();
+    this.setMaxListeners(0);
+    // A decision that the last process was relaying may or may not have arrived.
+    for (const record of store.openRecords()) {
+      this.open.put(record.ask.state === "relaying" ? changed(record, { state: "unknown" }) : record);
+    }
+  }
+
+  /** Open asks, oldest first: all of them, or one source's. */
+  list(sourceId?: string): AskRecord[] {
+    return sourceId === undefined ? this.open.all() : this.open.ofSource(sourceId);
+  }
+
+  get(id: string): AskRecord | undefined {
+    return this.open.get(id) ?? this.store.closedById(id);
+  }
+
+  require(id: string): AskRecord {
+    const record = this.get(id);
+    if (!record) throw new ShoninError("not_found", "There is no ask with that id.");
+    return record;
+  }
+
+  find(sourceId: string, key: string): AskRecord | undefined {
+    return this.open.find(sourceId, key) ?? this.store.closedByKey(sourceId, key);
+  }
+
+  /**
+   * The source says that this ask waits. A repeat changes nothing, except that an `unknown` ask waits
+   * again: its decision never arrived. A new ask that a grant covers starts out as `relaying`.
+   */
+  raise(draft: AskDraft): Promise<{ record: AskRecord; isNew: boolean }> {
+    return this.writer.add(() => {
+      const known = this.find(draft.source.id, draft.key);
+      if (known && !known.ask.settledAt) {
+        const state = known.ask.state === "unknown" ? "waiting" : known.ask.state;
+        return { record: this.update(known, { state, via: union(known.ask.via, draft.via) }), isNew: false };
+      }
+      // An ask that was given up for lost, and waits after all, needs a new card.
+      if (known && !isProvisional(known)) return { record: known, isNew: false };
+      this.open.checkRoomFor(draft);
+      const record = this.commit(() => {
+        const fresh = this.create(draft);
+        const decision = this.grants.answer(fresh);
+        return decision ? relaying(fresh, decision) : fresh;
+      }, true);
+      return { record, isNew: true };
+    });
+  }
+
+  /** The source reports an ask that is already over. It goes to the log without ever waiting. */
+  raiseClosed(draft: AskDraft, outcome: Outcome): Promise<AskRecord> {
+    return this.writer.add(() => {
+      const known = this.find(draft.source.id, draft.key);
+      if (known) return this.close(known, outcome);
+      return this.commit(() => settled(this.create(draft), outcome, this.now()));
+    });
+  }
+
+  /** The same ask arrived by another way, before or after its report. */
+  arrive(sourceId: string, key: string, via: string): Promise<void> {
+    return this.writer.add(() => {
+      const known = this.open.find(sourceId, key);
+      if (known) return void this.update(known, { via: union(known.ask.via, [via]) });
+      const name = `${sourceId}\n${key}`;
+      this.early.set(name, union(this.early.get(name) ?? [], [via]));
+      if (this.early.size > EARLY_ARRIVALS) this.early.delete(this.early.keys().next().value as string);
+    });
+  }
+
+  /** Gives a waiting ask to a decision, unless `check` throws. Null if the ask is not waiting. */
+  claim(id: string, decision: Decision, check: (record: AskRecord) => void): Promise<AskRecord | null> {
+    return this.writer.add(() => {
+      const record = this.open.get(id);
+      if (record?.ask.state !== "waiting") return null;
+      check(record);
+      return this.commit(() => relaying(record, decision));
+    });
+  }
+
+  /** The source did not take this decision, so the ask waits again. */
+  release(id: string, decisionId: string): Promise<void> {
+    return this.writer.add(() => {
+      const record = this.carrying(id, decisionId);
+      if (record) this.update(record, { state: "waiting" });
+    });
+  }
+
+  /** There is no word on this decision. It needs no commit: a stored `relaying` is read as `unknown`. */
+  doubt(id: string, decisionId: string): Promise<void> {
+    return this.writer.add(() => {
+      const record = this.carrying(id, decisionId);
+      if (record?.ask.state === "relaying") this.publish(changed(record, { state: "unknown" }));
+    });
+  }
+
+  /** The source says what became of an ask. Only its first word counts. */
+  settle(sourceId: string, key: string, outcome: Outcome): Promise<AskRecord | undefined> {
+    return this.writer.add(() => {
+      const known = this.find(sourceId, key);
+      return known && this.close(known, outcome);
+    });
+  }
+
+  /** Closes an ask that its source no longer knows, or whose source is gone. */
+  abandon(id: string, cause: Cause): Promise<void> {
+    return this.writer.add(() => {
+      const record = this.open.get(id);
+      if (record) this.commit(() => abandoned(record, cause, this.now()));
+    });
+  }
+
+  /** Changes what stands beside an open ask. Its content cannot change, and `offered` can only shrink. */
+  annotate(id: string, { holder, offered }: Partial<Pick<Ask, "holder" | "offered">>): Promise<void> {
+    return this.writer.add(() => {
+      const record = this.open.get(id);
+      if (!record) return;
+      this.update(record, {
+        holder: holder ?? record.ask.holder,
+        offered: record.ask.offered.filter((choice) => offered?.includes(choice) ?? true),
+      });
+    });
+  }
+
+  /** Appends to the log what was learnt, or done, after an ask closed. `revise` may throw to refuse. */
+  amend(id: string, revise: (record: AskRecord) => AskRecord): Promise<AskRecord> {
+    return this.writer.add(() => {
+      const record = this.require(id);
+      if (!record.ask.settledAt) throw new ShoninError("not_offered", "This ask is still open.");
+      return this.commit(() => revise(record));
+    });
+  }
+
+  idle(): Promise<void> {
+    return this.writer.onIdle();
+  }
+
+  private create(draft: AskDraft): AskRecord {
+    const name = `${draft.source.id}\n${draft.key}`;
+    const via = union(draft.via, this.early.get(name) ?? []);
+    this.early.delete(name);
+    // The place makes the id unique here; the random part keeps it so after a backup is restored.
+    const seq = this.store.nextSeq();
+    return raised({ ...draft, via }, `a${seq}-${randomBytes(4).toString("hex")}`, seq, this.now());
+  }
+
+  private close(known: AskRecord, outcome: Outcome): AskRecord {
+    if (known.ask.settledAt && !isProvisional(known)) return known;
+    return this.commit(() => {
+      const record = settled(known, outcome, this.now());
+      this.grants.record(record);
+      return record;
+    });
+  }
+
+  private carrying(id: string, decisionId: string): AskRecord | undefined {
+    const record = this.open.get(id);
+    return record?.ask.state !== "waiting" && record?.decisions.at(-1)?.id === decisionId
+      ? record
+      : undefined;
+  }
+
+  private update(record: AskRecord, changes: Partial<Ask>): AskRecord {
+    const differs = Object.entries(changes).some(
+      ([name, value]) => String(value) !== String(record.ask[name as keyof Ask]),
+    );
+    return differs ? this.commit(() => changed(record, changes)) : record;
+  }
+
+  private commit(next: () => AskRecord, isNew = false): AskRecord {
+    const record = this.store.transaction(() => {
+      const record = next();
+      if (record.ask.settledAt) this.store.saveClosed(record);
+      else this.store.saveOpen(record);
+      return record;
+    });
+    this.publish(record, isNew);
+    return record;
+  }
+
+  private publish(record: AskRecord, isNew = false): void {
+    if (record.ask.settledAt) this.open.remove(record);
+    else this.open.put(record);
+    if (isNew) this.emit("raised", record);
+    this.emit("changed", record);
+  }
+}
+
+function union(first: string[], second: string[]): string[] {
+  return [...new Set([...first, ...second])];
+}

@@ -1,0 +1,54 @@
+import type { Ask, Cause, Choice, Decider, NarrowGrant } from "../protocol/ask.js";
+import type { DecisionMessage } from "../protocol/decision.js";
+
+/** A decision as it is kept. `text` is escaped and masked; the proof holds what was signed, verbatim. */
+export interface Decision {
+  id: string;
+  choice: DecisionMessage["choice"];
+  grant: NarrowGrant | null;
+  text: string | null;
+  by: Decider;
+  proof: { message: string; signature: string; publicKey: string } | null;
+}
+
+/** When a grant that the bridge holds may answer an ask, and be made from it. */
+export interface GrantTerms {
+  /** Equal for calls that such a grant treats as the same. */
+  fingerprint: string;
+  /** What "this conversation" means to the source; null where there is no such thing. */
+  session: string | null;
+  /** The source knows only allow and deny, so `session` makes a grant in the bridge. */
+  holdsSession: boolean;
+}
+
+/** An ask, and what the bridge knows of it that devices do not need. It is replaced, never changed. */
+export interface AskRecord {
+  readonly ask: Ask;
+  /** The source's own name for it. Arrivals merge by this, never by text. */
+  readonly key: string;
+  /** The life of the source's process that raised it. */
+  readonly boot: string | null;
+  /** Null when no grant may ever answer it. */
+  readonly terms: GrantTerms | null;
+  /** The source's names for what a lasting choice would grant there, and the session that it is in. */
+  readonly sourceGrant: { classes: string[]; session: string } | null;
+  /** Whether it offers Allow & retry if it closes unanswered. */
+  readonly resumable: boolean;
+  /** Every decision sent for it, oldest first. A lost one may still turn out to be the one that counted. */
+  readonly decisions: readonly Decision[];
+  /** The id of the decision that the source confirmed. */
+  readonly winner: string | null;
+}
+
+type Content = "kind" | "source" | "conversation" | "shown" | "digest" | "card" | "choices" | "offered";
+
+/** What a source hands to the queue. */
+export type AskDraft = Pick<Ask, Content | "via" | "expiresAt"> &
+  Pick<AskRecord, "key"> &
+  Partial<Pick<Ask, "reach" | "canHandBack" | "confirmation" | "createdAt">> &
+  Partial<Pick<AskRecord, "boot" | "terms" | "sourceGrant" | "resumable">>;
+
+/** What became of an ask, in its source's word. `decision` names ours, if that is what settled it. */
+export type Outcome =
+  | { choice: Choice; decision?: string | null; where?: string }
+  | { state: "expired" | "cancelled" | "handed_back" | "blocked"; cause: Cause; decision?: string | null };

@@ -1,0 +1,84 @@
+// The ask's life, as pure functions from one record to the next.
+import type { Ask, AskState, Cause, Choice } from "../protocol/ask.js";
+import type { AskDraft, AskRecord, Decision, Outcome } from "./record.js";
+
+const STATE_AFTER: Record<Choice, AskState> = {
+  once: "allowed",
+  session: "allowed",
+  always: "allowed",
+  deny: "denied",
+  answer: "answered",
+};
+
+export function raised(draft: AskDraft, id: string, seq: number, nowMs: number): AskRecord {
+  const { key, boot = null, terms = null, sourceGrant = null, resumable = false, ...content } = draft;
+  const denyOnly = content.card.denyOnly !== null;
+  const ask: Ask = {
+    id,
+    seq,
+    state: "waiting",
+    ...content,
+    offered: denyOnly ? content.offered.filter((choice) => choice === "deny") : content.offered,
+    reach: denyOnly ? {} : (content.reach ?? {}),
+    canHandBack: content.canHandBack ?? false,
+    canRetry: false,
+    holder: "owner",
+    confirmation: content.confirmation ?? "applied",
+    createdAt: content.createdAt ?? new Date(nowMs).toISOString(),
+    settledAt: null,
+    waitedMs: null,
+    choice: null,
+    grant: null,
+    text: null,
+    by: null,
+    cause: null,
+    ranAnyway: false,
+    retriedBy: null,
+  };
+  const grantable = denyOnly ? { terms: null, resumable: false } : { terms, resumable };
+  return { ask, key, boot, sourceGrant, ...grantable, decisions: [], winner: null };
+}
+
+export function changed(record: AskRecord, changes: Partial<Ask>): AskRecord {
+  return { ...record, ask: { ...record.ask, ...changes } };
+}
+
+export function relaying(record: AskRecord, decision: Decision): AskRecord {
+  return { ...changed(record, { state: "relaying" }), decisions: [...record.decisions, decision] };
+}
+
+export function settled(record: AskRecord, outcome: Outcome, nowMs: number): AskRecord {
+  const ours = record.decisions.find(({ id }) => id === outcome.decision);
+  const winner = ours?.choice === ("choice" in outcome ? outcome.choice : "hand_back") ? ours : undefined;
+  const credit = { by: winner?.by ?? null, grant: winner?.grant ?? null, text: winner?.text ?? null };
+  const next = { ...closedAt(record, nowMs), winner: winner?.id ?? null };
+  if ("state" in outcome) {
+    const unanswered = outcome.state === "expired" || outcome.cause === "nobody_to_ask";
+    const canRetry = record.resumable && unanswered;
+    return changed(next, { ...credit, state: outcome.state, cause: outcome.cause, canRetry });
+  }
+  const { choice, where = record.ask.source.name } = outcome;
+  const answer = { state: STATE_AFTER[choice], choice };
+  if (winner) return changed(next, { ...credit, ...answer, cause: null });
+  return changed(next, {
+    ...answer,
+    by: { kind: "source", id: null, name: where },
+    cause: "answered_at_source",
+  });
+}
+
+/** The source will not say what became of it. What was being relayed may have run; what waited did not run by us. */
+export function abandoned(record: AskRecord, cause: Cause, nowMs: number): AskRecord {
+  const state = record.ask.state === "waiting" ? "cancelled" : "unknown";
+  return changed(closedAt(record, nowMs), { state, cause });
+}
+
+/** Closed for want of word from the source, so its word may still amend it. */
+export function isProvisional({ ask }: AskRecord): boolean {
+  return ask.state === "unknown" || ask.cause === "source_lost";
+}
+
+function closedAt(record: AskRecord, nowMs: number): AskRecord {
+  const waitedMs = Math.max(0, nowMs - Date.parse(record.ask.createdAt));
+  return changed(record, { settledAt: new Date(nowMs).toISOString(), waitedMs });
+}

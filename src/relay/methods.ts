@@ -1,0 +1,63 @@
+import type { Caller, Core, Feature } from "../bridge/core.js";
+import { presentText } from "../consent/index.js";
+import { isSignedBy } from "../devices/signatures.js";
+import { DecisionMessage, type SignedDecision } from "../protocol/decision.js";
+import { ShoninError } from "../protocol/errors.js";
+import { parseJson, parseWith } from "../protocol/parse.js";
+import type { Proposal } from "./relay.js";
+
+/** What devices do with the queue: read it, and send signed decisions. */
+export function decisionFeature(core: Core): Feature {
+  const { queue, relay, store, db } = core;
+
+  async function authenticate(signed: SignedDecision, caller: Caller): Promise<Proposal> {
+    const { id, name, publicKey, key } = caller.credential;
+    const { message, signature } = signed;
+    const decision = parseWith(DecisionMessage, parseJson(message));
+    if (!key || !publicKey || decision.bridge !== db.bridgeId || !isSignedBy(key, message, signature)) {
+      throw new ShoninError("bad_signature");
+    }
+    const { ask } = queue.require(decision.ask);
+    for (const guard of core.decisionGuards) await guard({ ask, decision, signed, caller });
+    // A guard may take a while, and revoking is immediate.
+    if (!core.credentials.get(id)) throw new ShoninError("unauthenticated");
+    const { choice, digest, grant, text } = decision;
+    return {
+      askId: ask.id,
+      choice,
+      digest,
+      grant,
+      text,
+      shownText: text ? presentText(text, db.secret, core.activity.secretsOf(ask.conversation.id)) : null,
+      by: { kind: "device", id, name },
+      proof: { message, signature, publicKey },
+    };
+  }
+
+  return {
+    handlers: {
+      "asks.list": () => queue.list().map(({ ask }) => ask),
+      "asks.get": ({ id }) => core.retries.current(queue.require(id).ask),
+      "asks.decide": async (signed, caller) => {
+        const proposal = await authenticate(signed, caller);
+        return proposal.choice === "retry" ? core.retries.retry(proposal) : relay.decide(proposal);
+      },
+      "asks.decideAll": async ({ decisions }, caller) => {
+        const proposals = await Promise.all(decisions.map((signed) => authenticate(signed, caller)));
+        const results = await relay.decideAll(proposals);
+        return results.map((result, index) => {
+          const id = proposals[index]?.askId ?? "";
+          if (result.status === "fulfilled") return { id, ask: result.value, error: null };
+          if (!(result.reason instanceof ShoninError)) throw result.reason;
+          const { code, message, details } = result.reason;
+          return { id, ask: details.ask ?? null, error: { code, message } };
+        });
+      },
+      "log.list": (filter) => {
+        const { asks, next } = store.page(filter);
+        return { asks: asks.map((ask) => core.retries.current(ask)), next };
+      },
+      "log.chain": ({ after }) => ({ bridge: db.bridgeId, ...store.chain(after) }),
+    },
+  };
+}

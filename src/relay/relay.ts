@@ -1,0 +1,207 @@
+import { randomUUID } from "node:crypto";
+import type { Ask } from "../protocol/ask.js";
+import { ShoninError } from "../protocol/errors.js";
+import type { Source, Verdict } from "../queue/ports.js";
+import type { AskQueue } from "../queue/queue.js";
+import type { AskDraft, AskRecord, Decision } from "../queue/record.js";
+import { checkIntent, type Intent, lostTo, optionNamedBy } from "./rules.js";
+
+/** A decision whose author is established. `text` is raw, for the agent; `shownText` is for the log. */
+export interface Proposal extends Intent, Pick<Decision, "by" | "proof"> {
+  askId: string;
+  shownText: string | null;
+}
+
+interface Flight {
+  sourceId: string;
+  decisionId: string;
+  overdue: ReturnType<typeof setTimeout>;
+  refusal: ShoninError | null;
+  landed: Promise<void>;
+  land(): void;
+}
+
+/** How long a source may take to confirm. Hermes takes a few milliseconds. */
+export const CONFIRM_MS = 10_000;
+
+/** Carries each decision to the source of its own ask, and learns what became of it. */
+export class Relay {
+  private readonly sources = new Map<string, Source>();
+  private readonly flights = new Map<string, Flight>();
+
+  constructor(private readonly queue: AskQueue) {
+    queue.on("changed", ({ ask }) => {
+      const flight = this.flights.get(ask.id);
+      if (!flight || ask.state === "relaying") return;
+      clearTimeout(flight.overdue);
+      this.flights.delete(ask.id);
+      flight.land();
+    });
+  }
+
+  attach(sourceId: string, source: Source): void {
+    this.sources.set(sourceId, source);
+  }
+
+  /** The way to this source is lost, and with it any word on what was on its way. */
+  detach(sourceId: string, source: Source): void {
+    if (this.sources.get(sourceId) !== source) return;
+    this.sources.delete(sourceId);
+    for (const [askId, flight] of this.flights) {
+      if (flight.sourceId === sourceId) void this.queue.doubt(askId, flight.decisionId);
+    }
+  }
+
+  isAttached(sourceId: string): boolean {
+    return this.sources.has(sourceId);
+  }
+
+  /** How a source raises an ask, once attached. If a grant covers it, the grant's answer is sent at once. */
+  async raise(draft: AskDraft): Promise<AskRecord> {
+    const { record, isNew } = await this.queue.raise(draft);
+    const granted = isNew && record.decisions[0];
+    if (granted) this.send(record, { decision: granted.id, choice: "once", text: null, option: null });
+    return record;
+  }
+
+  /** The source did not apply this decision, and says why. The ask waits again. */
+  async refused(askId: string, decisionId: string, why: ShoninError): Promise<void> {
+    const flight = this.flights.get(askId);
+    if (flight?.decisionId === decisionId) flight.refusal = why;
+    await this.queue.release(askId, decisionId);
+  }
+
+  /**
+   * Resolves with the closed ask once the source has confirmed this decision, or an earlier copy of it.
+   * Otherwise it throws, with the ask as it stands.
+   */
+  async decide(proposal: Proposal): Promise<Ask> {
+    for (;;) {
+      const claimed = await this.claim(proposal);
+      if (claimed) this.send(claimed.record, claimed.verdict);
+      const flight = this.flights.get(proposal.askId);
+      await flight?.landed;
+      if (claimed) return this.conclude(proposal, flight);
+      // Another decision had the ask. If that one came to nothing, this one gets its turn.
+      const { state } = this.queue.require(proposal.askId).ask;
+      if (state !== "waiting" && state !== "relaying") return this.conclude(proposal);
+      if (!flight) await this.queue.idle();
+    }
+  }
+
+  /** One decision for each listed ask, oldest first, each with its own result. */
+  async decideAll(proposals: Proposal[]): Promise<PromiseSettledResult<Ask>[]> {
+    const asks = new Map(proposals.map(({ askId }) => [askId, this.queue.require(askId).ask]));
+    const [first] = asks.values();
+    if (!first || [...asks.values()].some(({ conversation }) => conversation.id !== first.conversation.id)) {
+      throw new ShoninError("bad_request", "Asks that are answered together must be of one conversation.");
+    }
+    const source = this.sources.get(first.source.id);
+    if (source?.denyAll && proposals.every(({ choice }) => choice === "deny")) {
+      return this.denyAtOnce(proposals, source);
+    }
+    const results = new Map<Proposal, Promise<Ask>>();
+    const place = ({ askId }: Proposal): number => asks.get(askId)?.seq ?? 0;
+    for (const proposal of proposals.toSorted((a, b) => place(a) - place(b))) {
+      const result = this.decide(proposal);
+      results.set(proposal, result);
+      await result.catch(() => {});
+    }
+    return Promise.allSettled(proposals.map((proposal) => results.get(proposal) as Promise<Ask>));
+  }
+
+  /** Ends every wait, for a bridge that is stopping. */
+  async stop(): Promise<void> {
+    for (const [sourceId, source] of this.sources) this.detach(sourceId, source);
+    await this.queue.idle();
+  }
+
+  private async denyAtOnce(proposals: Proposal[], source: Source): Promise<PromiseSettledResult<Ask>[]> {
+    const claims = await Promise.allSettled(proposals.map((proposal) => this.claim(proposal, true)));
+    const denials = claims.flatMap((claim) =>
+      claim.status === "fulfilled" && claim.value ? [claim.value] : [],
+    );
+    const flights = new Map(
+      denials.map(({ record, verdict }) => [record.ask.id, this.track(record, verdict)]),
+    );
+    if (denials.length > 0) source.denyAll?.(denials);
+    return Promise.allSettled(
+      proposals.map(async (proposal) => {
+        if (!flights.has(proposal.askId)) return this.decide(proposal);
+        const flight = flights.get(proposal.askId);
+        await flight?.landed;
+        return this.conclude(proposal, flight);
+      }),
+    );
+  }
+
+  private async claim(
+    proposal: Proposal,
+    together = false,
+  ): Promise<{ record: AskRecord; verdict: Verdict } | null> {
+    const { askId, choice, grant, text, shownText, by, proof } = proposal;
+    if (choice === "retry")
+      throw new ShoninError("not_offered", "Only a closed ask can be retried, by itself.");
+    const decision: Decision = { id: randomUUID(), choice, grant, text: shownText, by, proof };
+    const record = await this.queue.claim(askId, decision, (waiting) => {
+      checkIntent(waiting.ask, proposal);
+      const source = this.sources.get(waiting.ask.source.id);
+      if (!source) throw new ShoninError("source_offline", undefined, { ask: waiting.ask });
+      if (!together) source.check(waiting, choice);
+    });
+    if (!record) return null;
+    const option = choice === "answer" && text ? optionNamedBy(record.ask, text) : null;
+    return { record, verdict: { decision: decision.id, choice, text, option } };
+  }
+
+  private send(record: AskRecord, verdict: Verdict): void {
+    if (!this.track(record, verdict)) return;
+    const source = this.sources.get(record.ask.source.id);
+    if (source) source.deliver(record, verdict);
+    else void this.queue.doubt(record.ask.id, verdict.decision);
+  }
+
+  /** Starts the wait for the source's word, unless that word has come since the claim. */
+  private track(record: AskRecord, { decision }: Verdict): Flight | undefined {
+    const { id, source } = record.ask;
+    if (this.queue.get(id)?.ask.state !== "relaying") return undefined;
+    const overdue = setTimeout(() => {
+      void this.queue.doubt(id, decision).then(() => this.sources.get(source.id)?.reread?.(record));
+    }, CONFIRM_MS);
+    let land = (): void => {};
+    const landed = new Promise<void>((resolve) => {
+      land = resolve;
+    });
+    const flight: Flight = {
+      sourceId: source.id,
+      decisionId: decision,
+      overdue,
+      refusal: null,
+      landed,
+      land,
+    };
+    this.flights.set(id, flight);
+    return flight;
+  }
+
+  private conclude(proposal: Proposal, flight?: Flight): Ask {
+    const { ask, decisions, winner } = this.queue.require(proposal.askId);
+    const won = decisions.find(({ id }) => id === winner);
+    if (won && isSame(won, proposal)) {
+      // A repeat counts only if it would have been valid itself.
+      checkIntent(ask, proposal);
+      return ask;
+    }
+    if (flight?.refusal) throw new ShoninError(flight.refusal.code, flight.refusal.message, { ask });
+    throw ask.settledAt ? lostTo(ask) : new ShoninError("outcome_unknown", undefined, { ask });
+  }
+}
+
+function isSame(decision: Decision, proposal: Proposal): boolean {
+  return (
+    decision.by.id === proposal.by.id &&
+    decision.choice === proposal.choice &&
+    JSON.stringify(decision.grant) === JSON.stringify(proposal.grant) &&
+    (decision.choice !== "answer" || decision.text === proposal.shownText)
+  );
+}

@@ -1,0 +1,71 @@
+// Which decisions an ask accepts, and what a caller is told when its own did not settle the ask.
+import type { Ask } from "../protocol/ask.js";
+import type { DecisionMessage } from "../protocol/decision.js";
+import { ShoninError } from "../protocol/errors.js";
+
+export type Intent = Pick<DecisionMessage, "choice" | "digest" | "grant" | "text">;
+
+/** Throws unless the ask offers this, and the decider saw what would run. */
+export function checkIntent(ask: Ask, { choice, digest, grant, text }: Intent): void {
+  const refusal = (...why: ConstructorParameters<typeof ShoninError>): ShoninError =>
+    new ShoninError(why[0], why[1], { ask });
+  if (choice !== "deny" && choice !== "hand_back") {
+    if (ask.card.denyOnly) throw refusal("undecidable");
+    if (digest !== ask.digest) throw refusal("stale_decision", "The digest is not that of this ask.");
+  }
+  if (!isOffered(ask, choice)) throw refusal("not_offered", whatIsOffered(ask));
+  if (grant && (choice !== "once" || !ask.reach[grant.scope])) {
+    throw refusal("not_offered", "That grant is not offered for this ask.");
+  }
+  if (choice === "answer") {
+    if (!text?.trim()) throw new ShoninError("bad_request", "An answer needs text.");
+    if (!ask.card.freeText && optionNamedBy(ask, text) === null) {
+      throw refusal("not_offered", `Answer with one of: ${ask.card.options.join(", ")}.`);
+    }
+  }
+}
+
+/** An answer picks an option by its text or its number. Where nothing else is taken, a part of one will do. */
+export function optionNamedBy({ card }: Ask, text: string): number | null {
+  const fold = (value: string): string => value.normalize("NFKC").trim().toLowerCase();
+  const typed = fold(text);
+  const tests: ((option: string, index: number) => boolean)[] = [
+    (option) => option === text,
+    (option) => fold(option) === typed,
+    (_, index) => String(index + 1) === typed,
+    (option) => !card.freeText && fold(option).split(" ").includes(typed),
+  ];
+  for (const test of tests) {
+    const matches = card.options.flatMap((option, index) => (test(option, index) ? [index] : []));
+    if (matches.length === 1) return matches[0] ?? null;
+  }
+  return null;
+}
+
+export function lostTo(ask: Ask): ShoninError {
+  switch (ask.state) {
+    case "unknown":
+      return new ShoninError("outcome_unknown", undefined, { ask });
+    case "expired":
+      return new ShoninError("expired", undefined, { ask });
+    case "cancelled":
+    case "blocked":
+    case "handed_back":
+      return new ShoninError("cancelled", `This ask is ${ask.state} (${ask.cause}). Nothing was decided.`, {
+        ask,
+      });
+    default:
+      return new ShoninError("already_decided", `Already ${ask.state} by ${ask.by?.name}.`, { ask });
+  }
+}
+
+function isOffered(ask: Ask, choice: Intent["choice"]): boolean {
+  if (choice === "hand_back") return ask.canHandBack;
+  return choice === "retry" ? ask.canRetry : ask.offered.includes(choice);
+}
+
+function whatIsOffered(ask: Ask): string {
+  if (ask.settledAt) return "This ask cannot be retried.";
+  if (ask.offered.length > 0) return `This ask offers only: ${ask.offered.join(", ")}.`;
+  return `Answer this ask in ${ask.conversation.name}. To answer such asks here, run \`shonin setup --answer-everywhere\`.`;
+}

@@ -1,0 +1,130 @@
+import { entryBody, type LogEntry, linkHash } from "../log/chain.js";
+import type { Ask } from "../protocol/ask.js";
+import type { ChainLink, LogFilter } from "../protocol/asks.js";
+import type { AskStore } from "../queue/ports.js";
+import type { AskRecord } from "../queue/record.js";
+import type { Database } from "./database.js";
+
+/** A page ends early once it holds this much, so that large calls cannot make one huge reply. */
+const PAGE_CHARACTERS = 4_000_000;
+
+/** Open asks, and the hash-chained log that they move to when they close. */
+export class SqliteAskStore implements AskStore {
+  private lastSeq: number;
+
+  constructor(private readonly db: Database) {
+    const highest = db.get<{ open: number | null; closed: number | null }>(
+      "SELECT (SELECT max(seq) FROM asks) AS open, (SELECT max(ask_seq) FROM log) AS closed",
+    );
+    this.lastSeq = Math.max(highest?.open ?? 0, highest?.closed ?? 0);
+  }
+
+  transaction<T>(work: () => T): T {
+    return this.db.transaction(work);
+  }
+
+  openRecords(): AskRecord[] {
+    const rows = this.db.all<{ record: string }>("SELECT record FROM asks ORDER BY seq");
+    return rows.map(({ record }) => JSON.parse(record));
+  }
+
+  nextSeq(): number {
+    return ++this.lastSeq;
+  }
+
+  saveOpen(record: AskRecord): void {
+    this.db.run(
+      "INSERT OR REPLACE INTO asks (seq, record) VALUES (?, ?)",
+      record.ask.seq,
+      JSON.stringify(record),
+    );
+  }
+
+  saveClosed(record: AskRecord): void {
+    const head = this.head();
+    const body = entryBody(head.seq + 1, record);
+    this.db.run("DELETE FROM asks WHERE seq = ?", record.ask.seq);
+    this.db.run(
+      "INSERT INTO log (seq, body, hash) VALUES (?, ?, ?)",
+      head.seq + 1,
+      body,
+      linkHash(head.hash, body),
+    );
+  }
+
+  closedById(id: string): AskRecord | undefined {
+    const place = Number(/^a(\d+)-/.exec(id)?.[1] ?? -1);
+    return this.latest("SELECT body FROM log WHERE ask_seq = ? AND ask_id = ? ORDER BY seq DESC", place, id);
+  }
+
+  closedByKey(sourceId: string, key: string): AskRecord | undefined {
+    return this.latest("SELECT body FROM log WHERE source_key = ? ORDER BY seq DESC", `${sourceId} ${key}`);
+  }
+
+  /** The newest page that matches, oldest first, with each ask as its last entry has it. */
+  page(filter: LogFilter): { asks: Ask[]; next: number | null } {
+    const hasRoom = pageBudget(filter.limit ?? 100);
+    let full = false;
+    const rows = this.db.until<{ seq: number; body: string }>(
+      (row) => {
+        full = !hasRoom(row);
+        return !full;
+      },
+      PAGE_QUERY,
+      {
+        before: filter.before ?? Number.MAX_SAFE_INTEGER,
+        text: filter.text ?? null,
+        source: filter.source ?? null,
+        state: filter.state ?? null,
+        since: filter.since ? new Date(filter.since).toISOString() : null,
+        until: filter.until ? new Date(filter.until).toISOString() : null,
+      },
+    );
+    // The row that did not fit is read only to learn that there is another page.
+    if (full) rows.pop();
+    const asks = rows.map(({ body }) => (JSON.parse(body) as LogEntry).record.ask).reverse();
+    return { asks, next: full ? (rows.at(-1)?.seq ?? null) : null };
+  }
+
+  chain(after: number): { links: ChainLink[]; length: number } {
+    const sql = "SELECT seq, body, hash FROM log WHERE seq > ? ORDER BY seq";
+    return { links: this.db.until<ChainLink>(pageBudget(1000), sql, after), length: this.head().seq };
+  }
+
+  private head(): { seq: number; hash: string } {
+    const last = this.db.get<{ seq: number; hash: string }>(
+      "SELECT seq, hash FROM log ORDER BY seq DESC LIMIT 1",
+    );
+    return last ?? { seq: 0, hash: this.db.bridgeId };
+  }
+
+  private latest(sql: string, ...values: unknown[]): AskRecord | undefined {
+    const row = this.db.get<{ body: string }>(sql, ...values);
+    return row && (JSON.parse(row.body) as LogEntry).record;
+  }
+}
+
+/** Says whether each row in turn fits the page. The first always does. */
+function pageBudget(rows: number): (row: { body: string }) => boolean {
+  let count = 0;
+  let characters = 0;
+  return ({ body }) => {
+    const fits = count++ < rows && characters < PAGE_CHARACTERS;
+    characters += body.length;
+    return fits;
+  };
+}
+
+const field = (path: string): string => `(body ->> '$.record.ask.${path}')`;
+const contains = (path: string): string => `instr(lower(${field(path)}), lower(@text)) > 0`;
+
+const PAGE_QUERY = `
+  SELECT seq, body FROM log
+  WHERE seq < @before
+    AND (@state IS NULL OR ${field("state")} = @state)
+    AND (@since IS NULL OR ${field("settledAt")} >= @since)
+    AND (@until IS NULL OR ${field("settledAt")} < @until)
+    AND (@source IS NULL OR @source IN (${["source.agent", "source.name", "source.id"].map(field).join(", ")}))
+    AND (@text IS NULL OR ${["shown", "text", "by.name", "card.summary.en", "card.summary.ja"].map(contains).join(" OR ")})
+    AND NOT EXISTS (SELECT 1 FROM log later WHERE later.ask_seq = log.ask_seq AND later.seq > log.seq)
+  ORDER BY seq DESC`;

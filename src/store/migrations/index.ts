@@ -1,0 +1,6 @@
+import core from "./001-core.js";
+import push from "./002-push.js";
+import passkeys from "./003-passkeys.js";
+
+/** `user_version` counts those applied. A released migration is never edited: add the next one. */
+export const migrations: readonly string[] = [core, push, passkeys];
