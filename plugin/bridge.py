@@ -1,0 +1,96 @@
+"""Finds the bridge, and starts a local one when none runs."""
+
+import glob
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from .origins import Json
+
+# A service's PATH is bare, so the usual homes of Node and of npm's global programs are searched too.
+_USUAL_FOLDERS = (
+    "/usr/local/bin /usr/bin /opt/homebrew/bin ~/.local/bin ~/.npm-global/bin ~/.volta/bin "
+    "~/.nvm/versions/node/*/bin ~/.local/share/fnm/node-versions/*/installation/bin ~/.hermes/node/bin"
+)
+# The gateway's environment holds its providers' keys, which the bridge has no use for.
+_INHERITED = re.compile(r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|NODE_EXTRA_CA_CERTS|SHONIN_\w+")
+_RETRY_SECONDS = 5.0
+
+
+class UnavailableError(Exception):
+    """Its message tells the person what to do. With none, there is only something to wait for."""
+
+
+class Bridge:
+    def __init__(self, settings: Json) -> None:
+        self._settings = settings
+        self.home = Path(settings.get("home") or os.getenv("SHONIN_HOME") or "~/.shonin").expanduser()
+        self._token_file = Path(settings.get("token_file") or self.home / "source.token").expanduser()
+        self._child: subprocess.Popen[bytes] | None = None
+        self._next_start = 0.0
+
+    def own_paths(self) -> list[str]:
+        return [
+            str(self.home),
+            str(self._token_file),
+            str(Path(__file__).parent),
+            *self._settings.get("command", [])[1:],
+        ]
+
+    def locate(self) -> tuple[str, str]:
+        """The bridge's address and our token."""
+        url = self._settings.get("url") or self._local_url()
+        try:
+            return url, self._token_file.read_text(encoding="utf-8-sig").strip()
+        except OSError as error:
+            raise UnavailableError(f"cannot read its token, {self._token_file}: {error.strerror}") from error
+
+    def _local_url(self) -> str:
+        # Polling reaps a bridge of ours that has died, which would otherwise still look alive.
+        if self._child:
+            self._child.poll()
+        try:
+            address = json.loads((self.home / "bridge.json").read_text())
+            # Anybody may take a dead bridge's port, so the token goes only to a live process of our own user.
+            os.kill(address["pid"], 0)
+            return str(address["url"])
+        except (OSError, ValueError, KeyError):
+            self.start()
+            raise UnavailableError from None
+
+    def start(self) -> None:
+        """Harmless if a bridge does run: the new one finds the lock held, and exits."""
+        if self._settings.get("url") or (self._child and self._child.poll() is None):
+            return
+        if self._child and self._child.returncode > 0:
+            self._child, self._next_start = None, time.monotonic() + _RETRY_SECONDS
+            raise UnavailableError(f"the bridge did not start. See {self.home / 'bridge.log'}, or run `shonin serve`")
+        if time.monotonic() < self._next_start:
+            return
+        environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+        self._child = subprocess.Popen(
+            [*self._command(), "serve", "--managed"],
+            env={**environment, "SHONIN_HOME": str(self.home)},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+
+    def _command(self) -> list[str]:
+        recorded: list[str] = self._settings.get("command") or []
+        folders = [found for usual in _USUAL_FOLDERS.split() for found in sorted(glob.glob(os.path.expanduser(usual)))]
+        search = os.pathsep.join([os.getenv("PATH", ""), *folders])
+        cli = recorded[1] if recorded and os.path.exists(recorded[1]) else shutil.which("shonin", path=search)
+        # The database driver is built for one Node, most likely the one installed beside shonin.
+        beside = os.pathsep.join([os.path.dirname(cli or ""), search])
+        node = recorded[0] if recorded and os.path.exists(recorded[0]) else shutil.which("node", path=beside)
+        if not cli or not node:
+            lost = "Node" if cli else "the shonin program"
+            raise UnavailableError(f"cannot find {lost}. Install it, run `shonin setup`, then restart the gateway")
+        return [node, cli]
