@@ -1,3 +1,153 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
+import { type Ask, type Decision, type ShoninClient, ShoninError } from "../../client/index.js";
+import { define, duration } from "../define.js";
+import { describeAsk, inLanguage, listOr, outcomeOf } from "../describe.js";
+import { confirm, type JsonOption, note, print } from "../output.js";
+import { deviceAccess, withBridge } from "../session.js";
 
-export function addAskCommands(_program: Command): void {}
+interface DecideOptions extends JsonOption {
+  all?: boolean;
+  yes?: boolean;
+}
+
+interface AllowOptions extends DecideOptions {
+  scope: "once" | "session" | "always";
+  exact?: true | number;
+  digest?: string;
+}
+
+const ALL = "every waiting ask of the same conversation";
+
+export function addAskCommands(program: Command): void {
+  define(program, "asks", "List the waiting asks, oldest first.", "shonin asks --json")
+    .option("--strict", "escape all that is not printable ASCII")
+    .action(async (options: JsonOption & { strict?: boolean }) => {
+      const asks = await withBridge(deviceAccess(), (client) => client.call("asks.list", {}));
+      print(
+        options,
+        asks,
+        listOr("Nothing is waiting.", (ask) => describeAsk(ask, options), "\n\n"),
+      );
+    });
+
+  define(program, "show <id>", "Show one ask, open or closed.", "shonin show a7-1f3c9e02")
+    .option("--strict", "escape all that is not printable ASCII")
+    .action(async (id: string, options: JsonOption & { strict?: boolean }) => {
+      const ask = await withBridge(deviceAccess(), (client) => client.call("asks.get", { id }));
+      print(options, ask, () => describeAsk(ask, options));
+    });
+
+  define(
+    program,
+    "allow <id>",
+    "Allow an ask, and wait for the agent to confirm.",
+    "shonin allow a7-1f3c9e02",
+  )
+    .addOption(
+      new Option("--scope <scope>", "how long it holds")
+        .choices(["once", "session", "always"])
+        .default("once"),
+    )
+    .addOption(
+      new Option(
+        "--exact [time]",
+        "also allow this exact call again: in this conversation, or for a time such as 2h",
+      )
+        .argParser(duration)
+        .conflicts("scope"),
+    )
+    .addOption(
+      new Option("--digest <digest>", "refuse unless this is the digest of what is shown").conflicts("all"),
+    )
+    .option("--all", `allow ${ALL}`)
+    .option("--yes", "confirm `always` or --all")
+    .action((id: string, options: AllowOptions) => {
+      const { scope, exact, digest } = options;
+      const grant: Decision["grant"] =
+        exact === true ? { scope: "conversation" } : exact ? { scope: "time", seconds: exact } : undefined;
+      return decide(id, { choice: scope, grant }, options, digest);
+    });
+
+  define(
+    program,
+    "deny <id>",
+    "Deny an ask. The turn goes on without the tool.",
+    'shonin deny a7-1f3c9e02 --reason "Use git clean"',
+  )
+    .option("--reason <text>", "what the agent is told")
+    .option("--all", `deny ${ALL}`)
+    .option("--yes", "confirm --all")
+    .action((id: string, options: DecideOptions & { reason?: string }) =>
+      decide(id, { choice: "deny", text: options.reason }, options),
+    );
+
+  define(
+    program,
+    "answer <id> <text>",
+    "Answer a question, in words or by an option's number.",
+    "shonin answer a8-77b0c4d1 2",
+  ).action((id: string, text: string, options: JsonOption) =>
+    decide(id, { choice: "answer", text }, options),
+  );
+
+  define(
+    program,
+    "hand-back <id>",
+    "Leave an ask to the agent's own prompt.",
+    "shonin hand-back a9-5e21aa30",
+  ).action((id: string, options: JsonOption) => decide(id, { choice: "hand_back" }, options));
+
+  define(
+    program,
+    "retry <id>",
+    "Allow a call that expired, once, and have the agent make it again.",
+    "shonin retry a7-1f3c9e02",
+  )
+    .option("--yes", "confirm")
+    .action((id: string, options: DecideOptions) => decide(id, { choice: "retry" }, options));
+}
+
+function decide(id: string, decision: Decision, options: DecideOptions, digest?: string): Promise<void> {
+  return withBridge(deviceAccess(), async (client) => {
+    const ask = await client.call("asks.get", { id });
+    if (options.all && ask.state === "waiting") return decideAll(client, ask, decision, options);
+    // What the bridge will refuse anyway needs no confirmation first.
+    const reach = reachOf(ask, decision);
+    if (decision.choice === "retry" && ask.canRetry) await confirm(describeAsk(ask), options);
+    else if (reach && decision.choice === "always") await confirm(reach, options);
+    else if (reach) note(reach);
+    const closed = await client.decide({ id, digest: digest ?? ask.digest }, decision);
+    print(options, options.all ? [closed] : closed, () => `${id}  ${outcomeOf(closed)}`);
+  });
+}
+
+async function decideAll(
+  client: ShoninClient,
+  named: Ask,
+  decision: Decision,
+  options: DecideOptions,
+): Promise<void> {
+  const asks = (await client.call("asks.list", {})).filter(
+    ({ conversation, state }) => conversation.id === named.conversation.id && state === "waiting",
+  );
+  if (!asks.some(({ id }) => id === named.id)) asks.push(named);
+  const cards = asks.map((ask) => describeAsk(ask)).join("\n\n");
+  await confirm(`${cards}\n\nThis answers "${decision.choice}" to these ${asks.length} asks.`, options);
+  const results = await client.decideAll(asks, decision);
+  const lines = results
+    .map(({ id, ask, error }) => `${id}  ${error?.message ?? (ask && outcomeOf(ask))}`)
+    .join("\n");
+  const failed = results.find(({ error }) => error)?.error;
+  if (failed) throw new ShoninError(failed.code as ShoninError["code"], `Not all were answered.\n${lines}`);
+  print(
+    options,
+    results.map(({ ask }) => ask),
+    () => lines,
+  );
+}
+
+function reachOf(ask: Ask, { choice, grant }: Decision): string | undefined {
+  const scope = grant?.scope ?? (choice === "session" || choice === "always" ? choice : undefined);
+  const reach = ask.state === "waiting" && scope && ask.reach[scope];
+  return reach ? `This allows ${inLanguage(reach)}.` : undefined;
+}

@@ -1,3 +1,114 @@
-import type { Command } from "commander";
+import { generateKeyPairSync } from "node:crypto";
+import { existsSync } from "node:fs";
+import { hostname } from "node:os";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { type PairingOffer, pair, ShoninError } from "../../client/index.js";
+import { writeAtomically } from "../../home/files.js";
+import { define } from "../define.js";
+import { describeDevice, listOr, span } from "../describe.js";
+import { type JsonOption, paint, print } from "../output.js";
+import { type Access, deviceAccess, hostAccess, keyOf, localUrl, saveLogin, withBridge } from "../session.js";
 
-export function addDeviceCommands(_program: Command): void {}
+export function addDeviceCommands(program: Command): void {
+  define(
+    program,
+    "pair",
+    "Make a one-time code that pairs a device. It replaces any earlier code.",
+    "shonin pair",
+  ).action(async (options: JsonOption) => {
+    const offer = await withBridge(hostAccess(), (client) => client.call("pairing.offer", {}));
+    const text = options.json ? "" : await describeOffer(offer);
+    print(options, offer, () => text);
+  });
+
+  define(program, "login <code...>", "Make this terminal a paired device.", "shonin login 7K2QD-M9XTB")
+    .option("--url <url>", "the bridge's address, if it is not the one in SHONIN_HOME")
+    .option("--name <name>", "what to call this device", `terminal on ${hostname()}`.slice(0, 80))
+    .action(login);
+
+  const devices = define(program, "devices", "List the paired devices, oldest first.", "shonin devices");
+  devices.action(async (options: JsonOption) => {
+    const list = await withBridge(deviceAccess(), (client) => client.call("devices.list", {}));
+    print(options, list, listOr("No device is paired.", describeDevice));
+  });
+  addRevoke(devices, "a device", "shonin devices revoke device-3fa2c01b77e4", deviceAccess);
+  define(
+    devices,
+    "rename <id> <name>",
+    "Rename a device.",
+    'shonin devices rename device-3fa2c01b77e4 "Work phone"',
+  ).action(async (id: string, name: string, _: JsonOption, command: Command) => {
+    const device = await withBridge(deviceAccess(), (client) => client.call("devices.rename", { id, name }));
+    print(command.optsWithGlobals(), device, describeDevice);
+  });
+
+  const credentials = define(
+    program,
+    "credentials",
+    "List the tokens issued to sources and supervisors.",
+    "shonin credentials",
+  );
+  credentials.action(async (options: JsonOption) => {
+    const list = await withBridge(hostAccess(), (client) => client.call("credentials.list", {}));
+    print(options, list, listOr("No credential has been issued.", describeDevice));
+  });
+  addRevoke(credentials, "a credential", "shonin credentials revoke source-90c1d2aa04b3", hostAccess);
+  define(
+    credentials,
+    "issue <name>",
+    "Make a token for an agent on another host or under another user. It can ask, and cannot decide.",
+    "shonin credentials issue build-server --out build-server.token",
+  )
+    .addOption(new Option("--role <role>", "what it may do").choices(["source"]).default("source"))
+    .requiredOption("--out <file>", "a new file for the token")
+    .action(async (name: string, { out }: { out: string }, command: Command) => {
+      if (existsSync(out)) throw new ShoninError("failed", `${out} already exists. Name a new file.`);
+      const { credential, token } = await withBridge(hostAccess(), (client) =>
+        client.call("credentials.issue", { name, role: "source" }),
+      );
+      writeAtomically(resolve(out), `${token}\n`);
+      print(command.optsWithGlobals(), credential, () => `${credential.id}: its token is in ${out}.`);
+    });
+}
+
+function addRevoke(parent: Command, what: string, example: string, access: () => Access): void {
+  define(parent, "revoke <id>", `Revoke ${what} at once.`, example).action(
+    async (id: string, _: JsonOption, command: Command) => {
+      await withBridge(access(), (client) => client.call("devices.revoke", { id }));
+      print(command.optsWithGlobals(), { id, revoked: true }, () => `Revoked ${id}.`);
+    },
+  );
+}
+
+async function login(words: string[], options: JsonOption & { url?: string; name: string }): Promise<void> {
+  const typed = words.join(" ");
+  // The whole link will do as well as its code.
+  const [, linkUrl, linkCode] = /^(https?:\/\/[^/#]+)\/?#pair=(.+)$/.exec(typed) ?? [];
+  const url = options.url ?? linkUrl;
+  if (url !== undefined && !(/^https?:\/\//.test(url) && URL.canParse(url))) {
+    throw new ShoninError("usage", "--url needs an address that begins with http:// or https://.");
+  }
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const identity = await pair(url ?? localUrl(), linkCode ?? typed, options.name, keyOf(privateKey));
+  saveLogin(identity, privateKey, url);
+  print(
+    options,
+    { id: identity.device, name: options.name },
+    ({ id }) => `This terminal is paired as ${id}.`,
+  );
+}
+
+async function describeOffer({ code, url, expiresAt, reachable }: PairingOffer): Promise<string> {
+  const life = span(Date.parse(expiresAt) - Date.now());
+  const lines = [`Open ${url}`, `or type the code ${paint("yellow", code)}. It works once, within ${life}.`];
+  if (reachable) lines.unshift((await import("uqr")).renderUnicodeCompact(url, { border: 2 }));
+  else {
+    lines.push(
+      "",
+      "This link cannot work from a phone, which needs an HTTPS address that it can reach.",
+      "Give the bridge one with `shonin setup --public-url URL` or `shonin setup --lan`.",
+    );
+  }
+  return lines.join("\n");
+}

@@ -1,3 +1,110 @@
-import type { Command } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { Ask, LogFilter } from "../../client/index.js";
+import { define, wholeNumber } from "../define.js";
+import { describeGrant, describeLogRow, listOr } from "../describe.js";
+import { type JsonOption, note, print } from "../output.js";
+import { deviceAccess, hostAccess, withBridge } from "../session.js";
 
-export function addRecordCommands(_program: Command): void {}
+interface LogOptions extends JsonOption, Omit<LogFilter, "before" | "state"> {
+  outcome?: LogFilter["state"];
+  page: number;
+  export?: string;
+}
+
+const OUTCOMES = [
+  "allowed",
+  "denied",
+  "answered",
+  "expired",
+  "cancelled",
+  "handed_back",
+  "blocked",
+  "unknown",
+];
+const FILTERS = ["text", "source", "outcome", "since", "until", "limit", "page"];
+
+export function addRecordCommands(program: Command): void {
+  define(
+    program,
+    "log",
+    "List the closed asks, oldest first.",
+    "shonin log --outcome denied --since 2026-12-01",
+  )
+    .option("--text <text>", "only those whose call, reason or decider holds this")
+    .option("--source <name>", "only those of this agent or source")
+    .addOption(new Option("--outcome <outcome>", "only those that ended so").choices(OUTCOMES))
+    .option("--since <time>", "from this ISO 8601 date or time (a date starts at midnight UTC)", time(0))
+    .option("--until <time>", "up to this time, or to the end of this date", time(1))
+    .option("--limit <n>", "only the newest N", wholeNumber(1, 1e9))
+    .option("--page <n>", "with --limit: count back this many pages", wholeNumber(1, 1e9), 1)
+    .addOption(new Option("--export <file>", "write the whole signed chain, for `verify`").conflicts(FILTERS))
+    .action(log);
+
+  define(
+    program,
+    "verify [export]",
+    "Check the log's hash chain and signatures, live or in an export.",
+    "shonin verify log.jsonl",
+  )
+    .option("--head <hash>", "a head printed earlier, which the chain must still hold")
+    .action(async (file: string | undefined, options: JsonOption & { head?: string }) => {
+      const { fileChain, liveChain, verifyChain } = await import("../chain.js");
+      const verified = await (file
+        ? verifyChain(fileChain(file), options.head)
+        : withBridge(hostAccess(), (client) => verifyChain(liveChain(client), options.head)));
+      print(
+        options,
+        verified,
+        ({ entries, signatures, head }) =>
+          `${entries} entries and ${signatures} signatures hold.\nhead: ${head}`,
+      );
+    });
+
+  const grants = define(program, "grants", "List the standing grants, oldest first.", "shonin grants");
+  grants.action(async (options: JsonOption) => {
+    const found = await withBridge(deviceAccess(), (client) => client.call("grants.list", {}));
+    for (const name of found.unreachable)
+      note(`The gateway ${name} is not linked, so its own grants are not listed.`);
+    print(options, found.grants, listOr("No grant is in force.", describeGrant));
+  });
+  define(grants, "revoke <id>", "Take a grant back, at once.", "shonin grants revoke g-5b1e0c77a9d2").action(
+    async (id: string, _: JsonOption, command: Command) => {
+      await withBridge(deviceAccess(), (client) => client.call("grants.revoke", { id }));
+      print(command.optsWithGlobals(), { id, revoked: true }, () => `Revoked ${id}.`);
+    },
+  );
+}
+
+function log(options: LogOptions): Promise<void> {
+  const { text, source, outcome: state, since, until, page } = options;
+  const limit = options.limit ?? (page > 1 ? 100 : Number.POSITIVE_INFINITY);
+  return withBridge(deviceAccess(), async (client) => {
+    if (options.export) {
+      const entries = await (await import("../chain.js")).exportChain(client, options.export);
+      return print(
+        options,
+        { file: options.export, entries },
+        () => `Wrote ${entries} entries to ${options.export}.`,
+      );
+    }
+    const newestFirst: Ask[] = [];
+    for (let before: number | null | undefined; before !== null && newestFirst.length < limit * page; ) {
+      const size = Math.min(1000, limit * page - newestFirst.length);
+      const found = await client.call("log.list", { text, source, state, since, until, before, limit: size });
+      newestFirst.push(...found.asks.reverse());
+      before = found.next;
+    }
+    const asks = newestFirst.slice(page > 1 ? limit * (page - 1) : 0).reverse();
+    print(options, asks, listOr("Nothing is in the log.", describeLogRow));
+  });
+}
+
+/** A bare date stands for the start of that day in UTC, plus `days`. */
+function time(days: number): (value: string) => string {
+  return (value) => {
+    const ms = /^\d{4}-\d\d-\d\d(T|$)/.test(value) ? Date.parse(value) : Number.NaN;
+    if (Number.isNaN(ms))
+      throw new InvalidArgumentError("Give a date such as 2026-12-01, or a time such as 2026-12-01T09:00Z.");
+    return new Date(ms + (value.includes("T") ? 0 : days * 86_400_000)).toISOString();
+  };
+}

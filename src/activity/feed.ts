@@ -1,0 +1,76 @@
+import { escapeLine, presentText, previewCall } from "../consent/index.js";
+import type { Activity } from "../protocol/conversations.js";
+import type { Database } from "../store/database.js";
+
+/** Activity is a view of recent turns, not a record: only this much is kept, over all conversations. */
+const KEPT = 5000;
+const SHOWN = 200;
+const TEXT_LENGTH = 50_000;
+const CONVERSATIONS_WITH_SECRETS = 200;
+const SECRETS_EACH = 200;
+
+/** What agents say and do, masked and escaped before it is stored or sent. */
+export class ActivityFeed {
+  /** Values masked in each conversation's calls, since a reply may repeat one. They are never stored. */
+  private readonly secrets = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly announce: (activity: Activity) => void,
+  ) {}
+
+  secretsOf(conversation: string): Iterable<string> {
+    return this.secrets.get(conversation) ?? [];
+  }
+
+  remember(conversation: string, secrets: string[]): void {
+    if (secrets.length === 0) return;
+    const known = new Set([...this.secretsOf(conversation), ...secrets].slice(-SECRETS_EACH));
+    this.secrets.delete(conversation);
+    this.secrets.set(conversation, known);
+    const [oldest] = this.secrets.keys();
+    if (oldest && this.secrets.size > CONVERSATIONS_WITH_SECRETS) this.secrets.delete(oldest);
+  }
+
+  /** `text` and `tool` are raw. */
+  add(conversation: string, kind: Activity["kind"], text = "", tool: string | null = null): void {
+    const shown = presentText(text, this.db.secret, this.secretsOf(conversation));
+    this.store(
+      conversation,
+      kind,
+      shown.length > TEXT_LENGTH ? `${shown.slice(0, TEXT_LENGTH)}…` : shown,
+      tool,
+    );
+  }
+
+  toolStarted(conversation: string, tool: string, rawArguments: Record<string, unknown>): void {
+    const { line, secrets } = previewCall({ tool, arguments: rawArguments }, this.db.secret);
+    this.remember(conversation, secrets);
+    this.store(conversation, "tool_started", line, tool);
+  }
+
+  recent(conversation: string): Activity[] {
+    const sql = "SELECT * FROM activity WHERE conversation = ? ORDER BY seq DESC LIMIT ?";
+    return this.db.all<Activity>(sql, conversation, SHOWN).reverse();
+  }
+
+  /** Whether the person has spoken, or another tool has started, since that time. */
+  hasMovedOn(conversation: string, since: string): boolean {
+    const sql =
+      "SELECT 1 FROM activity WHERE conversation = ? AND at > ? AND kind IN ('said', 'tool_started')";
+    return this.db.get(sql, conversation, since) !== undefined;
+  }
+
+  private store(conversation: string, kind: Activity["kind"], text: string, tool: string | null): void {
+    const row = { conversation, at: new Date().toISOString(), kind, tool: tool && escapeLine(tool), text };
+    const seq = this.db.transaction(() => {
+      const { lastInsertRowid } = this.db.run(
+        "INSERT INTO activity (conversation, at, kind, tool, text) VALUES (@conversation, @at, @kind, @tool, @text)",
+        row,
+      );
+      this.db.run("DELETE FROM activity WHERE seq <= ?", Number(lastInsertRowid) - KEPT);
+      return Number(lastInsertRowid);
+    });
+    this.announce({ seq, ...row });
+  }
+}

@@ -1,0 +1,78 @@
+import type { Core, Feature } from "../bridge/core.js";
+import type { Credential } from "../devices/credentials.js";
+import { ShoninError } from "../protocol/errors.js";
+import type { HermesApi } from "../run_events/api.js";
+import { connectDirect, type DirectHermes } from "../run_events/direct.js";
+import { type RunHost, Runs } from "../run_events/runs.js";
+import { chatId, runId, splitId } from "../send_exec_approval/conversations.js";
+import { Chats } from "./chats.js";
+import { Gateways, type KnownGateway } from "./gateways.js";
+
+/** Hermes: its gateways, their chats and their runs. */
+export async function hermesFeature(core: Core, direct?: DirectHermes): Promise<Feature> {
+  const runs = new Runs(core);
+  const gateways = new Gateways(core, runs);
+  const chats = new Chats(core, gateways);
+  core.retries.resumers.set("hermes", chats);
+  const plain = direct && (await connectDirect(core, direct, gateways.announce));
+  if (plain) {
+    gateways.add(plain);
+    runs.resume(plain.host);
+  }
+
+  return {
+    sockets: { "/v1/link": gateways.endpoint },
+    snapshot: () => ({ gateways: gateways.list(), runs: runs.list() }),
+    isBusy: () => gateways.list().some(({ linked }) => linked),
+    stop: () => {
+      runs.stop();
+      plain?.stop();
+      gateways.stop();
+    },
+    handlers: {
+      status: () => ({
+        gateways: gateways.list(),
+        runs: runs.list(),
+        waiting: core.queue.list().filter(({ ask }) => ask.state === "waiting").length,
+      }),
+      "chat.open": async ({ gateway, conversation }, { credential }) => {
+        const { info } = await gateways.awaitLinked(gateway);
+        return { conversation: chatId(info.id, conversation ?? ownChat(credential)) };
+      },
+      "chat.send": async ({ gateway, conversation, text }, { credential }) => {
+        const linked = await gateways.awaitLinked(gateway);
+        const chat = conversation ?? ownChat(credential);
+        return { conversation: await chats.send(linked, chat, conversation ?? credential.name, text) };
+      },
+      "runs.start": async ({ gateway, text }) => {
+        const { host, api } = runsApiOf(await gateways.awaitLinked(gateway));
+        const run = await runs.start(host, api, text);
+        return { runId: run, conversation: runId(host.id, run) };
+      },
+      "conversation.stop": async ({ conversation }) => {
+        const { gateway, kind, name } = splitId(conversation);
+        if (kind !== "chat" && !(kind === "run" && runs.has(name))) {
+          throw new ShoninError("not_found", "Only a chat or a run of this bridge can be stopped here.");
+        }
+        const linked = gateways.linked(gateway);
+        if (!linked) throw new ShoninError("source_offline");
+        await (kind === "chat" ? chats.stop(linked, name) : runsApiOf(linked).api.stop(name));
+        return {};
+      },
+      "conversation.activity": ({ conversation }) => core.activity.recent(conversation),
+    },
+  };
+}
+
+function ownChat(device: Credential): string {
+  return device.id;
+}
+
+function runsApiOf(gateway: KnownGateway): { host: RunHost; api: HermesApi } {
+  const host = "host" in gateway ? gateway.host : gateway;
+  if (host.api) return { host, api: host.api };
+  throw new ShoninError(
+    "no_gateway",
+    "This gateway's API server is off, or out of the bridge's reach. Run `shonin doctor` on its host.",
+  );
+}

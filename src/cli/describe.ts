@@ -1,0 +1,98 @@
+// Asks, grants and devices as text for a terminal. The bridge has already escaped every string.
+import { type Ask, type Bilingual, type Device, type Grant, strictView } from "../client/index.js";
+import { paint } from "./output.js";
+
+const WARNINGS: Record<string, string> = {
+  hidden_characters: "it holds hidden characters, shown as \\u{…}",
+  look_alike: "it holds look-alike letters, shown as \\u{…}",
+  masked: "a secret's value is masked",
+  unparsed: "it could not be parsed, so the list of commands may be incomplete",
+  substitution: "it runs commands inside other commands",
+  smart_denied: "Hermes's reviewer judged it dangerous",
+  scanner_finding: "the security scanner flagged it",
+  touches_shonin: "it touches shonin's own state or command line",
+};
+
+export function inLanguage(text: Bilingual): string {
+  const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG;
+  return locale?.startsWith("ja") ? text.ja : text.en;
+}
+
+export function span(ms: number): string {
+  const seconds = Math.max(0, Math.round(ms / 1000));
+  if (seconds < 120) return `${seconds} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
+
+/** The whole card. */
+export function describeAsk(ask: Ask, { strict = false }: { strict?: boolean } = {}): string {
+  const { card } = ask;
+  const state = ask.settledAt
+    ? outcomeOf(ask)
+    : `${ask.state}, ${span(Date.parse(ask.expiresAt) - Date.now())} left`;
+  const lines = [
+    inLanguage(card.summary),
+    ...(card.specifics ? [card.specifics] : []),
+    "",
+    ask.shown,
+    "",
+    ...(card.commands.length > 1 ? card.commands.map((command) => `runs: ${command}`) : []),
+    ...card.warnings.map((warning) => `! ${WARNINGS[warning] ?? warning}`),
+    ...(card.denyOnly ? ["! not shown in full, so it can only be denied"] : []),
+    ...(ask.settledAt ? [] : offersOf(ask)),
+  ];
+  const body = lines
+    .join("\n")
+    .trimEnd()
+    .replace(/^(?=.)/gm, "  ");
+  return `${paint("yellow", ask.id)}  ${state}\n${strict ? strictView(body) : body}`;
+}
+
+function offersOf({ offered, reach, conversation }: Ask): string[] {
+  if (offered.length === 0) return [`answer it in ${conversation.name}`];
+  const reaches = Object.entries(reach).map(([scope, text]) => `  ${scope}: ${inLanguage(text)}`);
+  return [`offers: ${offered.join(", ")}`, ...reaches];
+}
+
+export function outcomeOf(ask: Ask): string {
+  const { state, choice, grant, by, cause, text } = ask;
+  if (state === "unknown") return "unknown: it may have run";
+  return [
+    ask.confirmation === "delivered" && by && by.kind !== "source" ? `${state} (delivered)` : state,
+    state === "allowed" && (grant ? `once, with a ${grant.scope} grant` : choice),
+    by && `${by.kind === "source" ? "in" : "by"} ${by.name}`,
+    !by && cause && `(${cause.replaceAll("_", " ")})`,
+    ask.waitedMs !== null && state !== "blocked" && `after ${span(ask.waitedMs)}`,
+    text && `: ${text.replaceAll("\n", " ")}`,
+    ask.ranAnyway && "; it ran, since the agent's own prompt had allowed it",
+    ask.canRetry && `; \`shonin retry ${ask.id}\` allows it now`,
+    ask.retriedBy && `; retried by ${ask.retriedBy.name}`,
+  ]
+    .filter(Boolean)
+    .join(" ")
+    .replace(/ (?=[:;] )/g, "");
+}
+
+export function describeLogRow(ask: Ask): string {
+  const what = ask.card.specifics || inLanguage(ask.card.summary);
+  return `${paint("dim", ask.settledAt ?? "")}  ${ask.id}  ${outcomeOf(ask)}\n  ${ask.card.tool}: ${what}`;
+}
+
+export function describeGrant(grant: Grant): string {
+  const facts = [
+    grant.by ? `given ${grant.createdAt} by ${grant.by.name}` : "not made through shonin",
+    `held by ${grant.heldBy === "bridge" ? "the bridge" : grant.source.agent} for ${grant.source.name}`,
+    grant.expiresAt && `until ${grant.expiresAt}`,
+    grant.uses !== null && `used ${grant.uses} times`,
+  ];
+  const subject = grant.detail ? `${grant.subject}: ${grant.detail}` : grant.subject;
+  return `${paint("bold", grant.id)}  ${grant.scope}  ${subject}\n  ${inLanguage(grant.reach)}\n  ${facts.filter(Boolean).join("; ")}`;
+}
+
+export function describeDevice({ id, name, createdAt, online }: Device): string {
+  return `${paint("bold", id)}  ${name}  since ${createdAt}${online ? "  online" : ""}`;
+}
+
+export function listOr<T>(empty: string, describe: (item: T) => string, gap = "\n"): (items: T[]) => string {
+  return (items) => (items.length === 0 ? empty : items.map((item) => describe(item)).join(gap));
+}

@@ -1,0 +1,172 @@
+import { createHash, type KeyObject, randomBytes } from "node:crypto";
+import { EventEmitter } from "node:events";
+import { hostname } from "node:os";
+import { escapeLine } from "../consent/index.js";
+import { readIfPresent, writeAtomically } from "../home/files.js";
+import { homeFiles } from "../home/paths.js";
+import { ShoninError } from "../protocol/errors.js";
+import type { Role } from "../protocol/method.js";
+import type { Database } from "../store/database.js";
+import { importPublicKey, isSignedBy } from "./signatures.js";
+
+interface Stored {
+  id: string;
+  role: Role;
+  /** Escaped. */
+  name: string;
+  publicKey: string | null;
+  tokenHash: string | null;
+  pairedBy: string | null;
+  createdAt: string;
+}
+
+/** A device has a key. Every other role has a token, of which only the hash is kept. */
+export interface Credential extends Stored {
+  key: KeyObject | null;
+}
+
+type Change = "paired" | "renamed" | "revoked";
+
+/** The credentials in force. */
+export class Credentials extends EventEmitter<{ changed: [Change, Credential] }> {
+  private readonly issued = new Map<string, Credential>();
+  /** The host's own two. They live in its files, and are replaced by deleting those and restarting. */
+  private readonly local: Credential[];
+
+  constructor(
+    private readonly db: Database,
+    home: string,
+  ) {
+    super();
+    const rows = db.all<Stored>(
+      `SELECT id, role, name, public_key AS publicKey, token_hash AS tokenHash, paired_by AS pairedBy,
+              created_at AS createdAt FROM credentials WHERE revoked_at IS NULL ORDER BY rowid`,
+    );
+    for (const row of rows) this.issued.set(row.id, withKey(row));
+    this.setMaxListeners(0);
+    const { hostToken, sourceToken } = homeFiles(home);
+    this.local = [
+      localCredential("host", "host", hostToken),
+      localCredential("local", "source", sourceToken),
+    ];
+  }
+
+  /** Paired devices and issued tokens, oldest first. */
+  list(): Credential[] {
+    return [...this.issued.values()];
+  }
+
+  devices(): Credential[] {
+    return this.list().filter(({ role }) => role === "device");
+  }
+
+  get(id: string): Credential | undefined {
+    return this.issued.get(id) ?? this.local.find((credential) => credential.id === id);
+  }
+
+  proveToken(token: string): Credential {
+    const hash = hashToken(token);
+    const credential = [...this.local, ...this.issued.values()].find(({ tokenHash }) => tokenHash === hash);
+    if (!credential) throw new ShoninError("unauthenticated");
+    return credential;
+  }
+
+  proveKey(id: string, text: string, signature: string): Credential {
+    const credential = this.issued.get(id);
+    if (!credential?.key || !isSignedBy(credential.key, text, signature))
+      throw new ShoninError("unauthenticated");
+    return credential;
+  }
+
+  /** `alongside` runs in the same commit. */
+  pair(
+    name: string,
+    publicKey: string,
+    pairedBy: string | null,
+    alongside: (id: string) => void,
+  ): Credential {
+    return this.add({ role: "device", name, publicKey, tokenHash: null, pairedBy }, alongside);
+  }
+
+  issue(
+    role: "source" | "supervisor",
+    name: string,
+    by: string | null,
+  ): { credential: Credential; token: string } {
+    const token = newToken();
+    return {
+      credential: this.add({ role, name, publicKey: null, tokenHash: hashToken(token), pairedBy: by }),
+      token,
+    };
+  }
+
+  rename(id: string, name: string): Credential {
+    const credential = this.require(id);
+    this.db.run("UPDATE credentials SET name = ? WHERE id = ?", escapeLine(name), id);
+    credential.name = escapeLine(name);
+    this.emit("changed", "renamed", credential);
+    return credential;
+  }
+
+  revoke(id: string): void {
+    const credential = this.require(id);
+    this.db.run("UPDATE credentials SET revoked_at = ? WHERE id = ?", new Date().toISOString(), id);
+    this.issued.delete(id);
+    this.emit("changed", "revoked", credential);
+  }
+
+  private require(id: string): Credential {
+    const credential = this.issued.get(id);
+    if (!credential) throw new ShoninError("not_found", "No device or credential with that id is in force.");
+    return credential;
+  }
+
+  private add(fields: Omit<Stored, "id" | "createdAt">, alongside?: (id: string) => void): Credential {
+    const id = `${fields.role}-${randomBytes(6).toString("hex")}`;
+    const row: Stored = { ...fields, id, name: escapeLine(fields.name), createdAt: new Date().toISOString() };
+    this.db.transaction(() => {
+      this.db.run(
+        `INSERT INTO credentials (id, role, name, public_key, token_hash, paired_by, created_at)
+         VALUES (@id, @role, @name, @publicKey, @tokenHash, @pairedBy, @createdAt)`,
+        row,
+      );
+      alongside?.(id);
+    });
+    const credential = withKey(row);
+    this.issued.set(id, credential);
+    this.emit("changed", "paired", credential);
+    return credential;
+  }
+}
+
+export function hashToken(token: string): string {
+  return createHash("sha256").update(token).digest("hex");
+}
+
+function newToken(): string {
+  return `shn_${randomBytes(32).toString("base64url")}`;
+}
+
+function withKey(row: Stored): Credential {
+  return { ...row, key: row.publicKey ? importPublicKey(row.publicKey) : null };
+}
+
+function localCredential(id: string, role: Role, file: string): Credential {
+  let token = readIfPresent(file)?.trim();
+  if (!token) {
+    token = newToken();
+    writeAtomically(file, `${token}\n`);
+  }
+  const createdAt = new Date().toISOString();
+  const name = escapeLine(hostname());
+  return {
+    id,
+    role,
+    name,
+    publicKey: null,
+    key: null,
+    tokenHash: hashToken(token),
+    pairedBy: null,
+    createdAt,
+  };
+}

@@ -1,0 +1,112 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { ShoninClient } from "../../src/client/index.js";
+import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
+import { applySetup } from "../../src/setup/setup.js";
+import { TestBridge } from "./bridge.js";
+import { removeFolder, scratchFolder, until } from "./scratch.js";
+
+let serial = 0;
+
+/** The real gateway with the plugin set up, its bridge, and one paired device. Share one in each test file. */
+export class Stack {
+  readonly bridge = new TestBridge();
+  gateway!: ScratchGateway;
+  phone!: ShoninClient;
+
+  /**
+   * `config` is merged into Hermes's; `setup` is given to `applySetup`; `prepare(stack)` runs before the
+   * gateway starts. With `serve` (flags) the bridge is run by hand; otherwise the plugin starts it.
+   */
+  static async start({
+    config = {},
+    env = {},
+    setup = {},
+    serve = undefined,
+    prepare = undefined,
+  }: any = {}) {
+    const stack = new Stack();
+    try {
+      const approvals = { timeout: 120, ...config.approvals };
+      stack.gateway = await ScratchGateway.create({
+        home: scratchFolder(),
+        config: { ...config, approvals },
+        env,
+      });
+      const homes = { hermesHome: stack.gateway.home, shoninHome: stack.bridge.home };
+      await applySetup({ ...homes, port: await freePort(), keepTimeout: true, ...setup });
+      if (serve) await stack.bridge.serve(serve);
+      await prepare?.(stack);
+      await stack.gateway.start();
+      await until(() => stack.bridge.url, "the bridge");
+      stack.phone = await stack.bridge.device("phone");
+      await stack.linked();
+      return stack;
+    } catch (error) {
+      console.error(stack.gateway?.output().slice(-4000));
+      await stack.close();
+      throw error;
+    }
+  }
+
+  linked() {
+    return until(
+      async () => (await this.phone.call("status", {})).gateways.some(({ linked }) => linked),
+      "the link",
+    );
+  }
+
+  /** A new folder in the workspace, and a command that Hermes asks about, which deletes it. */
+  target(name = "t") {
+    const path = join(this.gateway.workspace, `${name}${++serial}x`);
+    mkdirSync(path);
+    return { path, command: `rm -rf ${path}`, exists: () => existsSync(path) };
+  }
+
+  /** Starts a turn, as a new chat or as a run, and gives its conversation's id. */
+  async begin(path: "chat" | "run", text, chat = `chat${++serial}`) {
+    const started = await (path === "chat"
+      ? this.phone.call("chat.send", { text, conversation: chat })
+      : this.phone.call("runs.start", { text }));
+    return started.conversation;
+  }
+
+  /** The waiting ask whose `shown` holds this text, or whose conversation has this id. */
+  ask(text) {
+    const matches = (ask) =>
+      ask.state === "waiting" && (ask.shown.includes(text) || ask.conversation.id === text);
+    return until(
+      () => this.phone.connection === "online" && this.phone.asks.find(matches),
+      `an ask for ${text}`,
+    );
+  }
+
+  /** The ask once it is in the log. */
+  closed({ id }) {
+    return until(async () => {
+      const ask = await this.phone.call("asks.get", { id });
+      return ask.settledAt && ask;
+    }, `ask ${id} to close`);
+  }
+
+  /** Waits until the conversation has ended this many turns, and gives all that the agent replied. */
+  async finished(conversation, turns = 1) {
+    const activity = await until(async () => {
+      const all = await this.phone.call("conversation.activity", { conversation });
+      return all.filter(({ kind }) => kind.startsWith("turn_")).length >= turns && all;
+    }, `the turn in ${conversation} to end`);
+    return activity.flatMap(({ kind, text }) => (kind === "reply" ? [text] : [])).join("\n");
+  }
+
+  /** Calls Hermes's API as some other client would. */
+  async api(method, path, body?) {
+    const headers = { authorization: `Bearer ${this.gateway.key}`, "content-type": "application/json" };
+    return fetch(`${this.gateway.url}${path}`, { method, headers, body: body && JSON.stringify(body) });
+  }
+
+  async close() {
+    await this.gateway?.close();
+    await this.bridge.close();
+    if (this.gateway) removeFolder(this.gateway.home);
+  }
+}
