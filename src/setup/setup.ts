@@ -13,8 +13,8 @@ import type { Edit, SettingsFile } from "./settings-file.js";
 import { readBytes } from "./text-file.js";
 
 /** Long enough to notice a notification, unlock a phone and read the call. */
-export const TIMEOUT_SECONDS = 600;
-const HERMES_DEFAULT_TIMEOUT_SECONDS = 60;
+const TIMEOUT_SECONDS = 600;
+export const HERMES_DEFAULT_TIMEOUT_SECONDS = 60;
 export const EXTRA = ["platforms", "shonin", "extra"];
 const TIMEOUT = ["approvals", "timeout"];
 

@@ -24,9 +24,12 @@ export function readBytes(path: string): Buffer | null {
 export function decode(bytes: Buffer): Decoded {
   const bom = bytes.subarray(0, bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
   const encoding = isUtf8(bytes) ? "utf8" : "latin1";
+  const stored = bytes.toString(encoding, bom.length);
+  // Python takes a lone CR for a line's end, and our parsers do not.
+  const eol = stored.includes("\r") && !stored.includes("\n") ? "\r" : "\n";
   return {
-    text: bytes.toString(encoding, bom.length),
-    encode: (text) => Buffer.concat([bom, Buffer.from(text, encoding)]),
+    text: stored.replaceAll(eol, "\n"),
+    encode: (text) => Buffer.concat([bom, Buffer.from(text.replaceAll("\n", eol), encoding)]),
   };
 }
 

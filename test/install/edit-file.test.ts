@@ -37,6 +37,8 @@ const YAML = {
   null: "null\n",
   "no final newline": "model: a # mine",
   "CRLF and a BOM": "\uFEFFapprovals:\r\n  timeout: 60 # mine\r\nplugins:\r\n  enabled:\r\n  - a\r\n",
+  "CR alone": "# mine\rapprovals:\r  mode: manual\r",
+  "a number as text": 'approvals:\n  timeout: "60"\n',
   "four spaces":
     "approvals:\n    mode: 'smart'   # mine\n\n\n# mine too\nplugins:\n    enabled:\n        - a\n",
   "indented root": "  approvals:\n    mode: smart\n",
@@ -72,7 +74,7 @@ describe("YAML", () => {
     expect(snapshot(file.folder)).toEqual(before);
 
     file.edit(EDITS);
-    appendFileSync(file.path, file.text().endsWith("\n") ? "# later\n" : "\n# later\n");
+    appendFileSync(file.path, /[\r\n]$/.test(file.text()) ? "# later" : "\n# later");
     file.undo();
     expect(sorted(file.data())).toEqual(sorted(data));
     expect(file.text()).toContain("# later");
