@@ -1,4 +1,20 @@
 import { spawn } from "node:child_process";
+import { constants } from "node:os";
+
+/** Each program leads a process group, so that a compiler that it started ends with it. */
+const running = new Set();
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
+
+function interrupt(signal) {
+  for (const { pid } of running) if (pid) process.kill(-pid, "SIGTERM");
+  process.exit(128 + constants.signals[signal]);
+}
+for (const signal of SIGNALS) process.on(signal, interrupt);
+
+/** For a script that has no more programs to run, and goes on to handle signals itself. */
+export function releaseSignals() {
+  for (const signal of SIGNALS) process.off(signal, interrupt);
+}
 
 /**
  * Runs a program to its end, and rejects if it fails. Its output is kept for the error,
@@ -7,12 +23,15 @@ import { spawn } from "node:child_process";
 export function run(command, args, { live = false, env = {} } = {}) {
   const child = spawn(command, args, {
     stdio: live ? ["ignore", "inherit", "inherit"] : ["ignore", "pipe", "pipe"],
+    detached: true,
     env: { ...process.env, ...env },
   });
+  running.add(child);
   const output = [];
   for (const stream of [child.stdout, child.stderr]) stream?.on("data", (chunk) => output.push(chunk));
   return new Promise((resolve, reject) => {
     child.once("error", reject).once("close", (code, signal) => {
+      running.delete(child);
       if (code === 0) return resolve();
       const line = [command, ...args].join(" ");
       reject(new Error(`\`${line}\` ended with ${signal ?? code}.\n${Buffer.concat(output)}`.trimEnd()));

@@ -7,6 +7,7 @@ const PACKAGES = {
   nginx: "command -v nginx",
   git: "command -v git",
   openssl: "command -v openssl",
+  procps: "command -v ps",
   "fonts-noto-cjk": '[ "$(uname)" = Darwin ] || fc-list :lang=ja | grep -q .',
 };
 

@@ -92,6 +92,7 @@ export class ScratchGateway {
     });
     closeSync(log);
     await once(this.child, "spawn");
+    killWithUs(this.child);
     const deadline = Date.now() + START_TIMEOUT_MS;
     while (this.pid && Date.now() < deadline) {
       if (await this.isHealthy()) return this;
@@ -132,6 +133,15 @@ export class ScratchGateway {
     await reply?.body?.cancel();
     return reply?.ok ?? false;
   }
+}
+
+/** The gateway has its own process group, and would outlive a `kill -9` of ours. Our end of the pipe does not. */
+function killWithUs(gateway: ChildProcess): void {
+  const watchdog = spawn("sh", ["-c", `read _; kill -9 -${gateway.pid}`], {
+    stdio: ["pipe", "ignore", "ignore"],
+    detached: true,
+  });
+  gateway.once("exit", () => watchdog.kill("SIGKILL"));
 }
 
 function defaultConfig(model: ScriptedModel, workspace: string): Config {

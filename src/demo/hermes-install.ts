@@ -82,6 +82,8 @@ function findPython(): string {
 
 function run(command: string, args: string[], progress: Progress): Promise<void> {
   const child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe"] });
+  const stop = () => child.kill();
+  process.once("exit", stop);
   const lines: string[] = [];
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on("line", (line) => {
@@ -92,6 +94,7 @@ function run(command: string, args: string[], progress: Progress): Promise<void>
   }
   return new Promise((done, fail) => {
     child.once("error", fail).once("close", (code) => {
+      process.off("exit", stop);
       if (code === 0) return done();
       fail(
         new ShoninError("failed", `\`${command} ${args.join(" ")}\` failed:\n${lines.slice(-15).join("\n")}`),

@@ -21,6 +21,8 @@ export interface Message {
 /** A readable message that stands for a script, and optionally what to say once its tools have answered. */
 export interface Prompt {
   steps: Step[];
+  /** A command that the reviewer of Hermes's smart mode is to deny. */
+  denied?: string;
   closing?: (results: string[]) => string;
 }
 
@@ -38,7 +40,8 @@ export function shell(command: string): string {
 export function replyTo(messages: Message[], prompts: ReadonlyMap<string, Prompt>): Message {
   const system = textOf(messages[0]);
   if (system.startsWith("You are a security reviewer")) {
-    return say(textOf(messages.at(-1)).includes("smartdeny") ? "DENY" : "ESCALATE");
+    const marks = ["smartdeny", ...[...prompts.values()].flatMap(({ denied }) => denied ?? [])];
+    return say(marks.some((mark) => textOf(messages.at(-1)).includes(mark)) ? "DENY" : "ESCALATE");
   }
   if (system.startsWith("Generate a short, descriptive title")) return say("Scripted conversation");
 

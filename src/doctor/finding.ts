@@ -7,3 +7,15 @@ export interface Finding {
   /** What to do about it. Every finding that is not `ok` has one. */
   fix?: string;
 }
+
+export function ok(check: string, message: string): Finding {
+  return { check, level: "ok", message };
+}
+
+export function warning(check: string, message: string, fix: string): Finding {
+  return { check, level: "warning", message, fix };
+}
+
+export function error(check: string, message: string, fix: string): Finding {
+  return { check, level: "error", message, fix };
+}

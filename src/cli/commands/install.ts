@@ -1,13 +1,11 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { define, wholeNumber } from "../define.js";
-
-const PROFILE = ["--profile <name>", "a Hermes profile other than the active one"] as const;
+import { define, duration, wholeNumber } from "../define.js";
 
 export function addInstallCommands(program: Command): void {
   define(program, "setup", "Install and enable the plugin in Hermes.", "shonin setup --gate write_file,patch")
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .option(...PROFILE)
+    .option("--profile <name>", "a Hermes profile other than the active one")
     .option("--port <n>", "the bridge's port", wholeNumber(0, 65_535))
     .option("--keep-timeout", "leave approvals.timeout as it is")
     .option("--no-keep-timeout", "raise it to 600 s after all")
@@ -40,6 +38,20 @@ export function addInstallCommands(program: Command): void {
     .option("--profile <name>", "only this Hermes profile")
     .option("--all", "every Hermes home and profile that was set up")
     .action(async (flags) => (await import("../../setup/commands.js")).uninstall(flags));
+
+  define(program, "doctor", "Check the whole path from the agent to your devices.", "shonin doctor")
+    .option("--profile <name>", "a Hermes profile other than the active one")
+    .action(async (flags) => (await import("../../doctor/doctor.js")).doctor(flags));
+
+  program
+    .command("demo")
+    .description("Try Shōnin on a real Hermes with a scripted model, in a scratch folder.")
+    .option("--port <n>", "the bridge's port; any free one unless given", wholeNumber(0, 65_535), 0)
+    .option("--lan", "serve HTTPS on the local network too, for a phone")
+    .option("--public-url <url>", "the address at which a proxy or tunnel serves the bridge", httpUrl)
+    .option("--timeout <time>", "how long each ask waits", duration, 600)
+    .addHelpText("after", "\nExample:\n  shonin demo --lan")
+    .action(async (flags) => (await import("../../demo/demo.js")).demo(flags));
 }
 
 function toolNames(value: string, earlier: string[] | false = []): string[] {

@@ -1,0 +1,83 @@
+// Doctor's findings about files. `package.test.ts` runs it against live gateways and bridges.
+import { appendFileSync, chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkGateways } from "../../src/doctor/bridge.js";
+import { checkHermes } from "../../src/doctor/hermes.js";
+import { checkModes } from "../../src/doctor/modes.js";
+import { packageVersion } from "../../src/home/paths.js";
+import { applySetup } from "../../src/setup/setup.js";
+import { cli, scratchFolders } from "./support.js";
+
+const scratch = scratchFolders();
+const inConfig = (from, to) => (hermesHome) => {
+  const path = join(hermesHome, "config.yaml");
+  writeFileSync(path, readFileSync(path, "utf8").replace(from, to));
+};
+const append = (name, text) => (hermesHome) => appendFileSync(join(hermesHome, name), text);
+
+test.each([
+  ["plugin-enabled error", inConfig("- shonin", "- other")],
+  ["plugin-enabled error", inConfig("plugins:", "plugins:\n  disabled: [shonin]")],
+  ["plugin-enabled error", inConfig("enabled: true", "enabled: false")],
+  ["plugin-installed warning", append("plugins/shonin/__init__.py", "# older")],
+  ["bridge-command warning", inConfig(process.execPath, "/moved/node")],
+  ["bridge-home error", inConfig(/home: .*/, "home: /elsewhere")],
+  ["approvals-on error", inConfig("approvals:", "approvals:\n  mode: off")],
+  ["approvals-on error", append(".env", "HERMES_YOLO_MODE=1\n")],
+  ["approvals-timeout warning", inConfig("timeout: 600", "timeout: 60")],
+  ["approvals-timeout error", inConfig("timeout: 600", "timeout: 0")],
+])("%s (%#)", async (expected, spoil) => {
+  const [hermesHome, shoninHome] = [scratch(), scratch()];
+  await applySetup({ hermesHome, shoninHome });
+  spoil(hermesHome);
+  // No gateway runs here.
+  expect(complaints(checkHermes(hermesHome, shoninHome))).toEqual(
+    [expected, "plugin-loaded error"].toSorted(),
+  );
+});
+
+test("a token that others can read is named, with the command that mends it", () => {
+  const home = scratch();
+  chmodSync(home, 0o700);
+  writeFileSync(join(home, "host.token"), "t", { mode: 0o600 });
+  expect(complaints(checkModes(home, []))).toEqual([]);
+  chmodSync(join(home, "host.token"), 0o644);
+  expect(checkModes(home, [])).toMatchObject([{ fix: `Run \`chmod 600 '${home}/host.token'\`.` }]);
+});
+
+test.each([
+  [{}, []],
+  [{ linked: false }, ["plugin-linked warning"]],
+  [{ plugin: null }, ["plugin-linked warning"]],
+  [{ plugin: "0.0.1" }, ["versions warning"]],
+  [{ runsApi: false }, ["api-server warning"]],
+  [{ approvals: { mode: "off", timeoutSeconds: 600 } }, ["approvals-on error"]],
+  [{ problems: ["tools.approval._gateway_queues is gone"] }, ["hermes-features error"]],
+])("a gateway on another host that reports %j", (report, expected) => {
+  const healthy = {
+    name: "default@server",
+    linked: true,
+    plugin: packageVersion(),
+    runsApi: true,
+    problems: [],
+  };
+  expect(complaints(checkGateways([{ ...healthy, ...report }], undefined))).toEqual(expected);
+});
+
+test("a broken config.yaml is a finding with its line, and the other checks go on", async () => {
+  const [hermesHome, shoninHome] = [scratch(), scratch()];
+  await applySetup({ hermesHome, shoninHome });
+  writeFileSync(join(hermesHome, "config.yaml"), "a: 1\n\tb: 2\n");
+  const { code, stdout } = await cli({ HOME: scratch(), HERMES_HOME: hermesHome, SHONIN_HOME: shoninHome })(
+    "doctor",
+  );
+  expect(code).toBe(1);
+  expect(stdout).toMatch(/config.yaml, line \d.*No bridge answers.*Some asks cannot arrive/s);
+});
+
+function complaints(findings) {
+  const found = findings.filter(({ level }) => level !== "ok");
+  for (const { fix } of found) expect(fix).toBeTruthy();
+  return found.map(({ check, level }) => `${check} ${level}`).toSorted();
+}
