@@ -124,6 +124,27 @@ test("a profile's gateway uses a bridge that the systemd unit runs under another
   expect(await complaints(shonin)).toEqual({ code: 1, "bridge-token": "error" });
 });
 
+test("npm start offers to set up a Hermes that it finds, then runs the bridge until npm is stopped", async () => {
+  const [hermesHome, home] = [scratch(), scratch()];
+  fs.writeFileSync(join(hermesHome, "config.yaml"), "model: mine\n");
+  const options = { cwd: source, env: { ...process.env, HERMES_HOME: hermesHome, SHONIN_HOME: home } };
+  expect(await run("npm", ["start"], options)).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/--demo.*This will change/s),
+  });
+  expect(fs.readdirSync(hermesHome)).toEqual(["config.yaml"]);
+
+  const npm = spawn("npm", ["start", "--", "--yes", "--port", "0"], options);
+  onTestFinished(() => void npm.kill());
+  let output = "";
+  npm.stdout.on("data", (chunk) => (output += chunk));
+  await expect.poll(() => output, { timeout: 100_000 }).toContain("#pair=");
+  expect(fs.existsSync(join(hermesHome, "plugins/shonin"))).toBe(true);
+  expect(readAddress(home)).not.toBeNull();
+  npm.kill();
+  await expect.poll(() => readAddress(home)).toBeNull();
+});
+
 async function givenGateway(under = "") {
   const gateway = await ScratchGateway.create({ home: join(scratch(), under), env: { PATH: BARE_PATH } });
   delete gateway.env.SHONIN_HOME;
