@@ -1,6 +1,7 @@
 """The platform adapter: chat turns from paired devices in, replies and prompts out."""
 
 import asyncio
+import time
 import uuid
 from functools import partial
 from typing import Any, ClassVar
@@ -8,11 +9,13 @@ from typing import Any, ClassVar
 from gateway.config import Platform
 from gateway.platforms.base import BasePlatformAdapter, MessageEvent, SendResult
 
+from . import hermes_private
 from .hooks import current_ask
 from .origins import PLATFORM, Json, chat_origin, current_call
 from .questions import Clarification, Confirmation
 from .service import RefusedError, Service, ledger
 
+_STARTING_SECONDS = 15
 _APPROVING_COMMANDS = ("approve", "deny", "yolo", "always")
 
 
@@ -57,7 +60,8 @@ class ShoninAdapter(BasePlatformAdapter):  # type: ignore[misc]
         return _sent()
 
     async def on_processing_complete(self, event: Any, outcome: Any) -> None:
-        self._tell(event.source.chat_id, "turn_failed" if outcome.value == "failure" else "turn_ended")
+        if not hermes_private.is_starting(self):
+            self._tell(event.source.chat_id, "turn_failed" if outcome.value == "failure" else "turn_ended")
 
     async def send_exec_approval(self, *_: Any, **__: Any) -> Any:
         """The hook has reported the call itself. Without its report, Hermes's own prompt takes over."""
@@ -78,6 +82,9 @@ class ShoninAdapter(BasePlatformAdapter):  # type: ignore[misc]
         return _sent()
 
     async def _serve_chat(self, request: Json) -> None:
+        patience = time.monotonic() + _STARTING_SECONDS
+        while request["op"] == "send" and hermes_private.is_starting(self) and time.monotonic() < patience:
+            await asyncio.sleep(0.05)
         chat = request["chat"]
         name = self._chat_names[chat] = str(request.get("chatName") or self._chat_names.get(chat, chat))
         source = self.build_source(chat_id=chat, chat_name=name, user_id="owner", user_name="owner")

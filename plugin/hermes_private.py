@@ -199,6 +199,11 @@ def api_server(adapter: Any) -> Json | None:
     return {"url": f"http://{f'[{host}]' if ':' in host else host}:{port}", "key": key, "local": True}
 
 
+def is_starting(adapter: Any) -> bool:
+    """While it starts, the gateway sets messages aside and reports their turns as over."""
+    return bool(getattr(adapter.gateway_runner, "_startup_restore_in_progress", False))
+
+
 def folder_of(tool: str, task_id: str) -> str | None:
     try:
         # A shell remembers its `cd` for the session.

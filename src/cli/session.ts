@@ -11,6 +11,9 @@ import { readAddress } from "../home/address.js";
 import { readIfPresent, readJsonIfPresent, writeAtomically } from "../home/files.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
 
+/** How long some commands wait for a bridge, which the gateway may be about to start. */
+export const BRIDGE_WAIT_MS = 15_000;
+
 interface Login {
   bridge: string;
   device: string;

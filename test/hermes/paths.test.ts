@@ -1,4 +1,7 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import type { Run } from "../../src/client/index.js";
 import { script, shell } from "../../src/demo/scripted-model.js";
 import { Stack } from "../support/stack.js";
 
@@ -16,7 +19,11 @@ describe.each([
     const target = stack.target();
     const conversation = await stack.begin(path, shell(target.command));
     const ask = await stack.ask(target.command);
-    await expect.poll(() => stack.phone.asks.map((each) => each.via)).toEqual([["hook", via]]);
+    await expect
+      .poll(() =>
+        stack.phone.asks.filter((each) => each.conversation.id === conversation).map((each) => each.via),
+      )
+      .toEqual([["hook", via]]);
     expect(ask).toMatchObject({ choices: ["once", "session", "always", "deny"], offered: ask.choices });
     expect(ask.shown).toContain(stack.gateway.workspace);
     expect(target.exists()).toBe(true);
@@ -96,3 +103,189 @@ describe.each([
     expect(target.exists()).toBe(true);
   });
 });
+
+describe("expiry", () => {
+  afterEach(() => stack.configure(["approvals", "timeout"], 120));
+
+  test.each(["chat", "run"] as const)("in a %s, a late answer never runs the next ask", async (path) => {
+    const [a, b] = [stack.target(), stack.target()];
+    const gate = join(stack.gateway.workspace, `go-${path}`);
+    stack.configure(["approvals", "timeout"], 1);
+    const conversation = await stack.begin(
+      path,
+      script(
+        ["terminal", { command: a.command }],
+        ["terminal", { command: `until [ -e ${gate} ]; do sleep 0.05; done` }],
+        ["terminal", { command: b.command }],
+      ),
+    );
+    const first = await stack.logged(a.command);
+    expect(first).toMatchObject({ state: "expired", cause: "timeout", choice: null, by: null });
+    expect(Date.parse(first.settledAt)).toBeGreaterThanOrEqual(Date.parse(first.expiresAt));
+    if (path === "run") {
+      // Hermes still says that it waits.
+      const { runId, status } = await runIn(conversation);
+      expect((await (await stack.api("GET", `/v1/runs/${runId}`)).json()).status).toBe(
+        "waiting_for_approval",
+      );
+      expect(status).toBe("running");
+    }
+
+    stack.configure(["approvals", "timeout"], 1800);
+    writeFileSync(gate, "");
+    const second = await stack.ask(b.command);
+    expect(Date.parse(second.expiresAt) - Date.parse(second.createdAt)).toBeCloseTo(1_800_000, -3);
+    const late = stack.phone.decide(first, { choice: "once" });
+    await expect(late).rejects.toMatchObject({ code: "expired", message: "Expired, not run." });
+    expect((await stack.phone.call("asks.get", second)).state).toBe("waiting");
+    await stack.phone.decide(second, { choice: "deny" });
+    await stack.finished(conversation);
+    expect([a.exists(), b.exists()]).toEqual([true, true]);
+  });
+
+  test("Allow & retry runs that exact call once, in a follow-up turn", async () => {
+    const target = stack.target();
+    stack.configure(["approvals", "timeout"], 1);
+    const conversation = await stack.begin("chat", shell(target.command));
+    const expired = await stack.logged(target.command);
+    await stack.finished(conversation);
+    stack.configure(["approvals", "timeout"], 120);
+    expect(expired.canRetry).toBe(true);
+    const wrong = stack.phone.decide({ id: expired.id, digest: "0" }, { choice: "retry" });
+    await expect(wrong).rejects.toMatchObject({ code: "stale_decision" });
+
+    const retried = await stack.phone.decide(expired, { choice: "retry" });
+    expect(retried).toMatchObject({ state: "expired", canRetry: false, retriedBy: { name: "phone" } });
+    await stack.finished(conversation, 2);
+    expect(target.exists()).toBe(false);
+    expect(await stack.logged(target.command)).toMatchObject({ state: "allowed", by: { kind: "grant" } });
+    expect((await stack.phone.call("grants.list", {})).grants).toEqual([]);
+    await expect(stack.phone.decide(expired, { choice: "retry" })).rejects.toMatchObject({ status: 409 });
+  });
+
+  test("a retry is refused once the conversation has moved on, and a smart-denied call asks again", async () => {
+    const [moved, denied] = [stack.target(), stack.target("smartdeny")];
+    stack.configure(["approvals", "timeout"], 1);
+    const conversations = [
+      await stack.begin("chat", shell(moved.command), "moved"),
+      await stack.begin("chat", shell(denied.command)),
+    ];
+    const expired = [await stack.logged(moved.command), await stack.logged(denied.command)];
+    for (const conversation of conversations) await stack.finished(conversation);
+    stack.configure(["approvals", "timeout"], 120);
+
+    await stack.begin("chat", "never mind", "moved");
+    await expect(stack.phone.decide(expired[0], { choice: "retry" })).rejects.toMatchObject({
+      code: "moved_on",
+    });
+    expect((await stack.phone.call("asks.get", expired[0])).canRetry).toBe(false);
+
+    await stack.phone.decide(expired[1], { choice: "retry" });
+    await stack.phone.decide(await stack.ask(denied.command), { choice: "deny" });
+    await stack.finished(conversations[1], 2);
+    expect([moved.exists(), denied.exists()]).toEqual([true, true]);
+  });
+});
+
+describe("chat text", () => {
+  test("approves nothing, and leaves the turn waiting", async () => {
+    const target = stack.target();
+    const conversation = await stack.begin("chat", shell(target.command), "typed");
+    const ask = await stack.ask(target.command);
+    for (const text of [
+      "yes",
+      "ok",
+      "👍",
+      "always",
+      "/approve",
+      "/approve all",
+      "/yolo",
+      "what is this for?",
+    ]) {
+      await expect(stack.begin("chat", text, "typed")).rejects.toMatchObject({
+        code: "ask_waiting",
+        status: 409,
+      });
+    }
+    expect(target.exists()).toBe(true);
+    await stack.phone.decide(ask, { choice: "once" });
+    await stack.finished(conversation);
+    expect(target.exists()).toBe(false);
+  });
+
+  test("cannot switch asking off", async () => {
+    for (const text of ["/yolo", " /YOLO", "/yolo@hermes on"]) {
+      await expect(stack.begin("chat", text, "yolo")).rejects.toMatchObject({ code: "command_refused" });
+    }
+    const target = stack.target();
+    await stack.begin("chat", shell(target.command), "yolo");
+    await stack.phone.decide(await stack.ask(target.command), { choice: "deny" });
+    expect(target.exists()).toBe(true);
+  });
+});
+
+describe("a run that another client started", () => {
+  async function startElsewhere(command) {
+    const { run_id: run } = await (await stack.api("POST", "/v1/runs", { input: shell(command) })).json();
+    return { run, stream: await stack.api("GET", `/v1/runs/${run}/events`) };
+  }
+
+  test("can be answered here, and that client misses no event", async () => {
+    const target = stack.target();
+    const { run, stream } = await startElsewhere(target.command);
+    const ask = await stack.ask(target.command);
+    await expect
+      .poll(() => runIn(ask.conversation.id))
+      .toMatchObject({ runId: run, status: "waiting_for_approval" });
+    await stack.phone.decide(ask, { choice: "once" });
+    const events = [...(await stream.text()).matchAll(/"event": "([\w.]+)"/g)].map(([, name]) => name);
+    expect(events).toEqual(
+      expect.arrayContaining(["tool.started", "approval.request", "tool.completed", "run.completed"]),
+    );
+    expect(target.exists()).toBe(false);
+    await expect.poll(() => runIn(ask.conversation.id)).toMatchObject({ status: "completed" });
+  });
+
+  test.each([
+    ["once", "allowed", false],
+    ["deny", "denied", true],
+  ])("closes the card and says where, when it answers %s itself", async (choice, state, kept) => {
+    const target = stack.target();
+    const { run, stream } = await startElsewhere(target.command);
+    const ask = await stack.ask(target.command);
+    await stack.api("POST", `/v1/runs/${run}/approval`, { choice });
+    const by = { kind: "source", id: null, name: "another client of Hermes's API" };
+    expect(await stack.closed(ask)).toMatchObject({ state, choice, by, cause: "answered_at_source" });
+    await stream.text();
+    expect(target.exists()).toBe(kept);
+  });
+
+  test("is not run by an allow that follows that client's stop", async () => {
+    const target = stack.target();
+    const { run, stream } = await startElsewhere(target.command);
+    const ask = await stack.ask(target.command);
+    await stack.api("POST", `/v1/runs/${run}/stop`, {});
+    await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "cancelled" });
+    await stream.text();
+    expect(target.exists()).toBe(true);
+  });
+});
+
+test("asks that come at once from a chat and from runs are in one order on every device, also a late one", async () => {
+  const tablet = await stack.bridge.device("tablet");
+  const targets = [stack.target(), stack.target(), stack.target()];
+  await Promise.all(targets.map(({ command }, index) => stack.begin(index ? "run" : "chat", shell(command))));
+  const asks = await Promise.all(targets.map(({ command }) => stack.ask(command)));
+  const late = await stack.bridge.device("late");
+  const order = asks.toSorted((a, b) => a.seq - b.seq).map(({ id }) => id);
+  for (const device of [stack.phone, tablet, late]) {
+    await expect.poll(() => device.asks.map(({ id }) => id)).toEqual(order);
+  }
+  expect(Date.parse(late.asks[0].expiresAt)).toBeGreaterThan(late.now());
+  for (const ask of asks) await late.decide(ask, { choice: "deny" });
+  await expect.poll(() => tablet.asks).toEqual([]);
+});
+
+async function runIn(conversation) {
+  return (await stack.phone.call("status", {})).runs.find((run) => run.conversation === conversation) as Run;
+}

@@ -1,7 +1,9 @@
-import { existsSync, mkdirSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { parseDocument } from "yaml";
 import type { ShoninClient } from "../../src/client/index.js";
 import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
+import { writeAtomically } from "../../src/home/files.js";
 import { applySetup } from "../../src/setup/setup.js";
 import { TestBridge } from "./bridge.js";
 import { removeFolder, scratchFolder, until } from "./scratch.js";
@@ -89,6 +91,14 @@ export class Stack {
     }, `ask ${id} to close`);
   }
 
+  /** The newest log row that holds this text, once there is one. */
+  logged(text) {
+    return until(
+      async () => (await this.phone.call("log.list", { text })).asks.at(-1),
+      `a log row for ${text}`,
+    );
+  }
+
   /** Waits until the conversation has ended this many turns, and gives all that the agent replied. */
   async finished(conversation, turns = 1) {
     const activity = await until(async () => {
@@ -96,6 +106,14 @@ export class Stack {
       return all.filter(({ kind }) => kind.startsWith("turn_")).length >= turns && all;
     }, `the turn in ${conversation} to end`);
     return activity.flatMap(({ kind, text }) => (kind === "reply" ? [text] : [])).join("\n");
+  }
+
+  /** Changes one setting in Hermes's config.yaml, which it reads anew for each ask. */
+  configure(path: string[], value) {
+    const file = join(this.gateway.home, "config.yaml");
+    const config = parseDocument(readFileSync(file, "utf8"));
+    config.setIn(path, value);
+    writeAtomically(file, String(config));
   }
 
   /** Calls Hermes's API as some other client would. */

@@ -3,15 +3,13 @@ import { type Activity, ShoninError, type Status } from "../../client/index.js";
 import { define } from "../define.js";
 import { listOr } from "../describe.js";
 import { type JsonOption, print } from "../output.js";
-import { deviceAccess, withBridge } from "../session.js";
+import { BRIDGE_WAIT_MS, deviceAccess, withBridge } from "../session.js";
 
 interface ChatOptions extends JsonOption {
   gateway?: string;
   conversation?: string;
 }
 
-/** The gateway may be about to start the bridge. */
-const BRIDGE_WAIT_MS = 15_000;
 const GATEWAY = ["--gateway <name>", "which gateway, when several are linked"] as const;
 const CONVERSATION = ["--conversation <name>", "a chat other than this device's own"] as const;
 

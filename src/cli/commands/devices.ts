@@ -1,14 +1,26 @@
 import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
 import { type PairingOffer, pair, ShoninError } from "../../client/index.js";
+import { readAddress } from "../../home/address.js";
 import { writeAtomically } from "../../home/files.js";
+import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
 import { describeDevice, listOr, span } from "../describe.js";
 import { type JsonOption, paint, print } from "../output.js";
-import { type Access, deviceAccess, hostAccess, keyOf, localUrl, saveLogin, withBridge } from "../session.js";
+import {
+  type Access,
+  BRIDGE_WAIT_MS,
+  deviceAccess,
+  hostAccess,
+  keyOf,
+  localUrl,
+  saveLogin,
+  withBridge,
+} from "../session.js";
 
 export function addDeviceCommands(program: Command): void {
   define(
@@ -17,6 +29,9 @@ export function addDeviceCommands(program: Command): void {
     "Make a one-time code that pairs a device. It replaces any earlier code.",
     "shonin pair",
   ).action(async (options: JsonOption) => {
+    // Just after a gateway starts, its bridge is not up yet, and has not yet written its token.
+    const deadline = Date.now() + (existsSync(join(shoninHome(), "changes.json")) ? BRIDGE_WAIT_MS : 0);
+    while (!readAddress(shoninHome()) && Date.now() < deadline) await sleep(100);
     const offer = await withBridge(hostAccess(), (client) => client.call("pairing.offer", {}));
     const text = options.json ? "" : await describeOffer(offer);
     print(options, offer, () => text);
