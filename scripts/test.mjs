@@ -35,7 +35,7 @@ async function check(name, work) {
 }
 
 async function checkTypeScript() {
-  await check("biome", () => tool("biome", ["ci", "--error-on-warnings", "."]));
+  await check("biome", () => tool("biome", ["check", "--error-on-warnings", "."]));
   await check("types of src", () => tool("tsc", ["--noEmit"]));
   if (existsSync("web/tsconfig.json"))
     await check("types of web", () => tool("tsc", ["--noEmit", "-p", "web"]));
