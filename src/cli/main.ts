@@ -10,6 +10,7 @@ import { addConversationCommands } from "./commands/conversations.js";
 import { addDeviceCommands } from "./commands/devices.js";
 import { addInstallCommands } from "./commands/install.js";
 import { addRecordCommands } from "./commands/records.js";
+import { addWatchCommand } from "./commands/watch.js";
 import { fail } from "./output.js";
 
 const program = new Command("shonin")
@@ -24,6 +25,7 @@ addBridgeCommands(program);
 addDeviceCommands(program);
 addConversationCommands(program);
 addAskCommands(program);
+addWatchCommand(program);
 addRecordCommands(program);
 addAgentCommands(program);
 

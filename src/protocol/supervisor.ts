@@ -37,12 +37,17 @@ export const supervisorMethods = {
         .min(1)
         .max(100)
         .describe("Each is an agent (`hermes`), or a source's name or id."),
-      waitSeconds: z.int().min(1).max(3600).describe("The longest silence. The ask's deadline may shorten it."),
+      waitSeconds: z
+        .int()
+        .min(1)
+        .max(3600)
+        .describe("The longest silence. The ask's deadline may shorten it."),
     }),
     result: Empty,
   },
   "supervisor.shown": {
-    summary: "Says that a review's text reached the model intact. Until then an allow passes it to the owner.",
+    summary:
+      "Says that a review's text reached the model intact. Until then an allow passes it to the owner.",
     roles: ["supervisor"],
     params: ById,
     result: Empty,

@@ -31,7 +31,9 @@ export class Desk {
   /** Takes the ask, unless it is short of time or its conversation has its share here already. */
   offer(ask: Ask): void {
     const ms = holdingMs(ask, this.terms.waitSeconds * 1000, Date.now());
-    const siblings = [...this.held.values()].filter((held) => held.ask.conversation.id === ask.conversation.id);
+    const siblings = [...this.held.values()].filter(
+      (held) => held.ask.conversation.id === ask.conversation.id,
+    );
     if (ms === null || siblings.length >= ASKS_PER_CONVERSATION) return;
     const { id } = ask;
     const { text, cut } = excerptOf(ask.shown);
@@ -56,7 +58,10 @@ export class Desk {
     }
     if (decision === "allow" && (cut || !shown)) {
       await this.pass(id, "It allowed a call that it had not seen whole.");
-      return { outcome: "owner", message: "You were not shown all of this call, so it is left to the owner." };
+      return {
+        outcome: "owner",
+        message: "You were not shown all of this call, so it is left to the owner.",
+      };
     }
     const { credential } = this.peer;
     try {
