@@ -1,1 +1,238 @@
-export {};
+import type { AskState, Cause, Decider } from "../protocol/ask.js";
+import type { Call, Question } from "../protocol/call.js";
+import { limits } from "../protocol/constants.js";
+import { ShoninError } from "../protocol/errors.js";
+import { parseJson } from "../protocol/parse.js";
+import type { Raise, SourceEnding, SourceVerdict } from "../protocol/sources.js";
+import { ShoninClient } from "./client.js";
+
+export interface SourceOptions {
+  /** The bridge's http(s) address. A function is asked before every attempt, and may throw. */
+  url: string | (() => string);
+  token: string;
+  /** What the cards and the log call this source. `script` unless given. */
+  agent?: string;
+  /** How long asks wait for a lost bridge to come back. Until their deadlines, unless given. */
+  outageMs?: number;
+}
+
+export type SourceRequest = ({ call: Call } | { question: Question }) &
+  Pick<Raise, "conversation" | "session" | "canHandBack" | "needsDevice" | "via"> & {
+    /** The request id. A new one is made unless given. */
+    id?: string;
+    /** Ten minutes unless given. */
+    waitMs?: number;
+    /** Aborting it withdraws the ask. */
+    signal?: AbortSignal;
+    /** Asked before an allow is taken. If true, the allow is refused and the ask goes on waiting. */
+    isStale?(): boolean;
+    /** Called when the ask is in the queue, and again whenever it is taken up after a lost connection. */
+    onRaised?(raised: { ask: string; devices: number }): void;
+  };
+
+export interface SourceOutcome {
+  /** Only `allowed` is leave to act. */
+  state: Exclude<AskState, "waiting" | "relaying" | "unknown">;
+  /** The ask's id; null if it never reached the queue. */
+  ask: string | null;
+  /** A denial's reason or an answer, as it was typed. */
+  text: string | null;
+  /** For a question: the index of the option that was picked. */
+  option: number | null;
+  by: Decider | null;
+  cause: Cause | null;
+}
+
+interface Waiting extends Pick<SourceRequest, "isStale" | "onRaised"> {
+  raise: Raise;
+  ask: string | null;
+  deadline: number;
+  finish(outcome: SourceOutcome | Error): void;
+}
+
+const DEFAULT_WAIT_MS = 600_000;
+/** The bridge gives up first. This is how much longer a source waits to hear that it has. */
+const LATE_MS = 3000;
+/** How long `close` waits for the bridge to take the last receipts. */
+const FLUSH_MS = 3000;
+const STATE_AFTER = {
+  once: "allowed",
+  session: "allowed",
+  always: "allowed",
+  deny: "denied",
+  answer: "answered",
+  hand_back: "handed_back",
+} as const;
+
+/** Raises any number of asks over one standing connection, and rides out a restart of the bridge. */
+export class ShoninSource {
+  private readonly client: ShoninClient;
+  private readonly agent: string;
+  private readonly waiting = new Map<string, Waiting>();
+  /** Receipts and withdrawals that the bridge has not acknowledged. Each is sent again on a new connection. */
+  private readonly owed = new Set<() => void>();
+  private paidUp = (): void => {};
+  private outage: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly options: SourceOptions) {
+    this.agent = options.agent ?? "script";
+    this.client = new ShoninClient({ url: options.url, identity: { token: options.token }, watch: false });
+    this.client.on("source.verdict", (verdict) => this.take(verdict));
+    this.client.on("source.ended", (ending) => this.ended(ending));
+    this.client.on("connection", () => this.connectionChanged());
+  }
+
+  /**
+   * Resolves with what became of the ask. It throws a ShoninError if the bridge refuses it, cannot be
+   * reached to begin with, or stays away for `outageMs`.
+   */
+  ask(request: SourceRequest): Promise<SourceOutcome> {
+    return new Promise((resolve, reject) => {
+      const { signal, isStale, onRaised } = request;
+      const raise = this.paramsOf(request);
+      const id = raise.request;
+      if (this.waiting.has(id)) throw new ShoninError("bad_request", "That request id is already waiting.");
+      if (signal?.aborted) return resolve(unanswered(null, "cancelled", "stopped"));
+      const abort = (): void => this.withdraw(id, "cancelled", "stopped");
+      const late = setTimeout(
+        () => this.withdraw(id, raise.canHandBack ? "handed_back" : "expired", "timeout"),
+        raise.waitMs + LATE_MS,
+      );
+      signal?.addEventListener("abort", abort);
+      const finish: Waiting["finish"] = (outcome) => {
+        this.waiting.delete(id);
+        clearTimeout(late);
+        signal?.removeEventListener("abort", abort);
+        if (outcome instanceof Error) reject(outcome);
+        else resolve(outcome);
+      };
+      const waiting = { raise, ask: null, deadline: Date.now() + raise.waitMs, finish, isStale, onRaised };
+      this.waiting.set(id, waiting);
+      if (this.client.connection === "online") this.raise(waiting);
+      else this.dial();
+    });
+  }
+
+  /** Says that this source's own prompt allowed the call of an earlier request. `close` waits for it. */
+  ran(id: string): void {
+    this.owe(() => this.client.call("source.ran", { agent: this.agent, request: id }));
+    this.dial();
+  }
+
+  /** Withdraws what still waits, gives the bridge a moment to take what it is owed, and disconnects. */
+  async close(): Promise<void> {
+    for (const id of [...this.waiting.keys()]) this.withdraw(id, "cancelled", "stopped");
+    if (this.owed.size > 0) {
+      await new Promise<void>((resolve) => {
+        const patience = setTimeout(resolve, FLUSH_MS);
+        this.paidUp = () => resolve(clearTimeout(patience));
+      });
+    }
+    this.client.close();
+  }
+
+  /** A frame past the limits would end the connection, and take the other asks with it. */
+  private paramsOf(request: SourceRequest): Raise {
+    const { conversation, session, canHandBack, needsDevice, via, waitMs = DEFAULT_WAIT_MS } = request;
+    const subject = "call" in request ? { call: request.call } : { question: request.question };
+    const named = { agent: this.agent, request: request.id ?? crypto.randomUUID() };
+    const params = { ...named, subject, waitMs, conversation, session, canHandBack, needsDevice, via };
+    const frame = JSON.stringify({ params });
+    const room = limits.sourceFrameBytes - 1024;
+    if (frame.length * 3 > room && new TextEncoder().encode(frame).length > room) {
+      throw new ShoninError("too_large");
+    }
+    return (parseJson(frame) as { params: Raise }).params;
+  }
+
+  private dial(): void {
+    if (["closed", "refused"].includes(this.client.connection)) this.client.connect().catch(() => {});
+  }
+
+  private raise(waiting: Waiting): void {
+    const waitMs = Math.max(1, Math.ceil(waiting.deadline - Date.now()));
+    this.client
+      .call("source.raise", { ...waiting.raise, waitMs })
+      .then(({ ask, devices, ending }) => {
+        waiting.ask = ask;
+        if (ending) this.ended(ending);
+        else waiting.onRaised?.({ ask, devices });
+      })
+      .catch((error) => isLost(error) || waiting.finish(error));
+  }
+
+  private take({ agent, request, decision, ask, choice, text, option, by }: SourceVerdict): void {
+    const waiting = this.waiting.get(request);
+    if (!waiting) return;
+    const receipt = { agent, request, decision };
+    const state = STATE_AFTER[choice];
+    if (state === "allowed" && isStale(waiting)) {
+      this.owe(() => this.client.call("source.refuse", receipt));
+      return;
+    }
+    waiting.finish({ state, ask, text, option, by, cause: state === "handed_back" ? state : null });
+    this.owe(() => this.client.call("source.confirm", receipt));
+  }
+
+  /** Whatever the log says of it, an ask that ends with no verdict gives no leave. */
+  private ended({ request, ask, state, cause }: SourceEnding): void {
+    const kept = state === "expired" || state === "handed_back" || state === "blocked";
+    this.waiting.get(request)?.finish(unanswered(ask, kept ? state : "cancelled", cause));
+  }
+
+  private withdraw(request: string, state: SourceOutcome["state"], cause: Cause): void {
+    const waiting = this.waiting.get(request);
+    waiting?.finish(unanswered(waiting.ask, state, cause));
+    if (this.client.connection !== "online") return;
+    this.owe(() => this.client.call("source.withdraw", { agent: this.agent, request }));
+  }
+
+  private owe(send: () => Promise<unknown>): void {
+    const paid = (): void => {
+      if (this.owed.delete(pay) && this.owed.size === 0) this.paidUp();
+    };
+    const pay = (): void => void send().then(paid, (error) => isLost(error) || paid());
+    this.owed.add(pay);
+    pay();
+  }
+
+  private connectionChanged(): void {
+    const { connection, lastError, me } = this.client;
+    const { outageMs } = this.options;
+    clearTimeout(this.outage);
+    if (connection === "online") {
+      for (const pay of this.owed) pay();
+      for (const waiting of this.waiting.values()) this.raise(waiting);
+    } else if (connection === "refused" || (connection === "reconnecting" && !me)) {
+      this.giveUp(lastError);
+    } else if (connection === "reconnecting" && outageMs !== undefined) {
+      this.outage = setTimeout(() => this.giveUp(null), outageMs);
+    }
+  }
+
+  private giveUp(why: ShoninError | null): void {
+    for (const { finish } of [...this.waiting.values()]) finish(why ?? new ShoninError("bridge_unreachable"));
+    this.owed.clear();
+    this.paidUp();
+    this.client.close();
+    this.client.me = null;
+  }
+}
+
+function unanswered(ask: string | null, state: SourceOutcome["state"], cause: Cause | null): SourceOutcome {
+  return { state, ask, text: null, option: null, by: null, cause };
+}
+
+/** The connection went, and the next one sends it again. */
+function isLost(error: unknown): boolean {
+  return error instanceof ShoninError && ["outcome_unknown", "bridge_unreachable"].includes(error.code);
+}
+
+/** What cannot be checked counts as changed. */
+function isStale(waiting: Waiting): boolean {
+  try {
+    return waiting.isStale?.() ?? false;
+  } catch {
+    return true;
+  }
+}

@@ -1,0 +1,100 @@
+// How a hook, the MCP server or a script's command reaches the bridge as a source.
+import { setTimeout as sleep } from "node:timers/promises";
+import { ShoninSource } from "../client/source.js";
+import { readAddress } from "../home/address.js";
+import { readIfPresent, readJsonIfPresent } from "../home/files.js";
+import { cliPath, homeFiles, shoninHome } from "../home/paths.js";
+import { ShoninError } from "../protocol/errors.js";
+
+/** Both for a bridge on another host, and neither for the one in SHONIN_HOME. */
+export interface BridgeFlags {
+  url?: string;
+  tokenFile?: string;
+}
+
+const START_MS = 10_000;
+
+export function checkBridgeFlags({ url, tokenFile }: BridgeFlags): void {
+  // The host's own token must never be sent to an address that somebody typed.
+  if (url && !tokenFile) throw new ShoninError("usage", "--url needs --token-file.");
+  if (url && !(/^https?:\/\//.test(url) && URL.canParse(url))) {
+    throw new ShoninError("usage", "--url needs an http(s) URL.");
+  }
+}
+
+export function readToken(file: string): string {
+  const token = readIfPresent(file)?.trim();
+  if (token && /^[!-~]+$/.test(token)) return token;
+  throw new ShoninError("failed", `${file} must exist and hold only a source's token.`);
+}
+
+/** Starts this home's bridge if none runs and an agent has been connected. */
+export async function openSource(
+  agent: string,
+  flags: BridgeFlags & { home?: string; outageMs?: number } = {},
+): Promise<ShoninSource> {
+  checkBridgeFlags(flags);
+  const { url, tokenFile, home = shoninHome(), outageMs } = flags;
+  if (url && tokenFile) return new ShoninSource({ url, token: readToken(tokenFile), agent, outageMs });
+
+  const starter = new Starter(home);
+  while (!readAddress(home) && starter.start()) await sleep(25);
+  localUrl(home);
+  const token = readToken(tokenFile ?? homeFiles(home).sourceToken);
+  const redial = (): string => {
+    if (!readAddress(home)) starter.restart();
+    return localUrl(home);
+  };
+  return new ShoninSource({ url: redial, token, agent, outageMs });
+}
+
+function localUrl(home: string): string {
+  const address = readAddress(home);
+  if (address) return address.url;
+  throw new ShoninError("bridge_unreachable", `No bridge is running in ${home}. Run \`shonin serve\`.`);
+}
+
+/** Of several that start a bridge at once, the lock lets one through. */
+class Starter {
+  private startedAt = -Infinity;
+  private giveUpAt: number | undefined;
+  private missedAt = -Infinity;
+  private missingSince = 0;
+
+  constructor(private readonly home: string) {}
+
+  /** False when there is no bridge to wait for any more. */
+  start(): boolean {
+    if (this.giveUpAt === undefined) this.giveUpAt = this.spawn() ? performance.now() + START_MS : 0;
+    return performance.now() < this.giveUpAt;
+  }
+
+  /** Whoever ran the last bridge gets a few seconds to bring it back, with their own flags. */
+  restart(): void {
+    const now = performance.now();
+    if (now - this.missedAt > START_MS / 2) this.missingSince = now;
+    this.missedAt = now;
+    if (now - this.missingSince > 3000 && now - this.startedAt > START_MS) this.spawn();
+  }
+
+  private spawn(): boolean {
+    const settings = readJsonIfPresent<{ agents?: string[] }>(homeFiles(this.home).settings);
+    if (!settings?.agents?.length) return false;
+    this.startedAt = performance.now();
+    process
+      .getBuiltinModule("node:child_process")
+      .spawn(process.execPath, [cliPath, "serve", "--managed"], {
+        cwd: this.home,
+        env: { ...process.env, SHONIN_HOME: this.home },
+        detached: true,
+        stdio: "ignore",
+      })
+      .on("error", () => {})
+      // It failed, or lost the lock to one that is about to serve.
+      .on("exit", () => {
+        this.giveUpAt = Math.min(this.giveUpAt ?? 0, performance.now() + 2000);
+      })
+      .unref();
+    return true;
+  }
+}
