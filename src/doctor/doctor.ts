@@ -1,6 +1,7 @@
-// `shonin doctor`: follows an ask's path from the agent to the devices, and changes nothing.
+// `shonin doctor`: follows an ask's path from the agent to the devices.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import type { BridgeFlags } from "../agents/access.js";
 import { type JsonOption, paint, print } from "../cli/output.js";
 import { hostAccess, withBridge } from "../cli/session.js";
 import { escapeLine } from "../consent/index.js";
@@ -15,6 +16,7 @@ import { checkAddresses, checkDevices, checkGateways } from "./bridge.js";
 import { error, type Finding, ok, warning } from "./finding.js";
 import { checkHermes } from "./hermes.js";
 import { checkModes } from "./modes.js";
+import { ping } from "./ping.js";
 import { checkRemoteBridge } from "./remote.js";
 
 interface DoctorFlags extends JsonOption {
@@ -62,13 +64,13 @@ async function examine(flags: DoctorFlags): Promise<Finding[]> {
     }
   };
 
-  let remote = false;
+  let remote: BridgeFlags | undefined;
   if (usesHermes) {
     await add("hermes-files", async () => {
       const config = readConfig(hermesHome);
       const [url, tokenFile] = ["url", "token_file"].map((key) => config.get(...EXTRA, key));
       if (!url) return checkHermes(hermesHome, home);
-      remote = true;
+      remote = { url: String(url), tokenFile: String(tokenFile) };
       secrets.push(String(tokenFile));
       return [...checkHermes(hermesHome, home), ...(await checkRemoteBridge(String(url), String(tokenFile)))];
     });
@@ -78,6 +80,8 @@ async function examine(flags: DoctorFlags): Promise<Finding[]> {
     await add("bridge", () => checkBridge(home, gateway));
   }
   await add("file-modes", () => checkModes(home, secrets));
+  const noBridge = findings.some(({ check, level }) => check === "bridge" && level === "error");
+  if (flags.ping && !noBridge) await add("ping", () => ping(remote ?? {}, flags.wait));
   return findings;
 }
 

@@ -43,7 +43,7 @@ export async function setup(flags: ProfileFlags & Omit<SetupOptions, "hermesHome
       "Set up. Next:",
       `  1. Restart the gateway:  ${hermesCommand(hermesHome, "gateway restart")}`,
       `  2. Pair a device${where}:  shonin pair`,
-      `  3. Check the whole path${where}:  shonin doctor`,
+      `  3. Check the whole path${where}:  shonin doctor --ping`,
     ].join("\n");
   };
   await carryOut(plan, flags, { done, unchanged: `Nothing to change: ${hermesHome} is already set up.` });

@@ -1,12 +1,13 @@
-// Doctor's findings about files. `package.test.ts` runs it against live gateways and bridges.
+// `package.test.ts` also runs doctor against live gateways.
 import { appendFileSync, chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { checkGateways } from "../../src/doctor/bridge.js";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { checkAddresses, checkGateways } from "../../src/doctor/bridge.js";
 import { checkHermes } from "../../src/doctor/hermes.js";
 import { checkModes } from "../../src/doctor/modes.js";
 import { packageVersion } from "../../src/home/paths.js";
 import { applySetup } from "../../src/setup/setup.js";
+import { TestBridge } from "../support/bridge.js";
 import { cli, scratchFolders } from "./support.js";
 
 const scratch = scratchFolders();
@@ -74,6 +75,49 @@ test("a broken config.yaml is a finding with its line, and the other checks go o
   );
   expect(code).toBe(1);
   expect(stdout).toMatch(/config.yaml, line \d.*No bridge answers.*Some asks cannot arrive/s);
+});
+
+describe("with a bridge", () => {
+  const bridge = new TestBridge();
+  const doctor = cli({ HOME: scratch(), SHONIN_HOME: bridge.home });
+  const finding = async (check, ...flags) =>
+    JSON.parse((await doctor("doctor", "--json", ...flags)).stdout).findings.find(
+      (each) => each.check === check,
+    );
+  beforeAll(() => bridge.serve());
+  afterAll(() => bridge.close());
+
+  test("--ping succeeds only when a device's answer comes back", async () => {
+    expect(await finding("ping", "--ping")).toMatchObject({ level: "error", fix: "Run `shonin pair`." });
+    const phone = await bridge.device("My phone");
+    expect(await finding("ping", "--ping", "--wait", "1")).toMatchObject({
+      level: "error",
+      message: expect.stringContaining("Nobody answered"),
+    });
+    await expect.poll(() => phone.asks).toEqual([]);
+
+    const pinged = finding("ping", "--ping");
+    await expect.poll(() => phone.asks.length).toBe(1);
+    await phone.decide(phone.asks[0], { choice: "deny" });
+    expect(await pinged).toMatchObject({ level: "ok", message: expect.stringContaining("My phone") });
+  });
+
+  test("a public address must lead to this very bridge", async () => {
+    const other = await new TestBridge().serve();
+    onTestFinished(() => other.close());
+    const { url } = other;
+    const through = async (publicUrl) => (await checkAddresses(bridge.url, publicUrl)).at(-1);
+    expect(await through(bridge.url)).toMatchObject({ check: "public-url", level: "ok" });
+    expect(await through(url)).toMatchObject({
+      level: "error",
+      message: expect.stringContaining("another bridge"),
+    });
+    await other.kill();
+    expect(await through(url)).toMatchObject({
+      level: "error",
+      message: expect.stringContaining("ECONNREFUSED"),
+    });
+  });
 });
 
 function complaints(findings) {

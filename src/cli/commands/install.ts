@@ -39,8 +39,10 @@ export function addInstallCommands(program: Command): void {
     .option("--all", "every Hermes home and profile that was set up")
     .action(async (flags) => (await import("../../setup/commands.js")).uninstall(flags));
 
-  define(program, "doctor", "Check the whole path from the agent to your devices.", "shonin doctor")
+  define(program, "doctor", "Check the whole path from the agent to your devices.", "shonin doctor --ping")
     .option("--profile <name>", "a Hermes profile other than the active one")
+    .option("--ping", "also raise a harmless ask, and wait for a device to answer it")
+    .option("--wait <time>", "how long --ping waits", duration, 60)
     .action(async (flags) => (await import("../../doctor/doctor.js")).doctor(flags));
 
   program
