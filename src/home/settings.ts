@@ -3,17 +3,32 @@ import { ShoninError } from "../protocol/errors.js";
 import { readJsonIfPresent, writeAtomically } from "./files.js";
 import { homeFiles } from "./paths.js";
 
+const HostNames = z.array(
+  z.string().regex(/^(\*\.)?[\w-]+(\.[\w-]+)*$/, "Give a host name, such as example.com or *.example.com"),
+);
+
+const PublicUrl = z
+  .url({ protocol: /^https?$/, error: "Give a URL that begins with https://", abort: true })
+  .refine(
+    (url) => new URL(url).href === `${new URL(url).origin}/`,
+    "Give only a scheme, a host and a port: the bridge cannot be served under a path",
+  );
+
 /** What `setup` and `connect` record for every later bridge. The flags of `serve` override it. */
 const Settings = z.looseObject({
   port: z.int().min(0).max(65_535).optional(),
-  host: z.string().optional(),
-  publicUrl: z.url({ protocol: /^https?$/ }).optional(),
+  host: z.string().min(1).optional(),
+  publicUrl: PublicUrl.optional(),
+  /** More names that requests may use in their Host header. */
+  allowedHosts: HostNames.optional(),
   tls: z.object({ certFile: z.string(), keyFile: z.string() }).optional(),
   lan: z.boolean().optional(),
   /** The port of the HTTPS listener that `tls` or `lan` adds. */
   httpsPort: z.int().min(0).max(65_535).optional(),
-  pushHosts: z.array(z.string()).optional(),
-  pushContact: z.string().optional(),
+  /** The push services that may be called, in place of the built-in list. */
+  pushHosts: HostNames.optional(),
+  /** How a push service can reach whoever runs this bridge. */
+  pushContact: z.url({ protocol: /^(https|mailto)$/, error: "Give a mailto: or https: URL" }).optional(),
   /** Agents set up with `connect`. While there is one, a bridge that was started on demand stays up. */
   agents: z.array(z.string()).optional(),
 });
