@@ -1,5 +1,83 @@
-import type { MethodTable } from "./method.js";
+import { z } from "zod";
+import { Time } from "./ask.js";
+import { Bilingual } from "./card.js";
+import { Empty, type MethodTable } from "./method.js";
 
-export const pushMethods = {} as const satisfies MethodTable;
+export const PushChoices = z.object({
+  showText: z.boolean().describe("Whether a notification says what is asked."),
+  showAllow: z.boolean().describe("Whether a short command can be allowed from it. It needs `showText`."),
+});
+export type PushChoices = z.infer<typeof PushChoices>;
+
+export const PushStatus = PushChoices.extend({
+  device: z.string(),
+  name: z.string(),
+  service: z
+    .string()
+    .nullable()
+    .describe("The push service's host. Null once it has ended the subscription."),
+  lastAt: Time.nullable().describe("When a push was last tried."),
+  lastError: z.string().nullable().describe("Why that push failed; null if the service took it."),
+});
+export type PushStatus = z.infer<typeof PushStatus>;
+
+const AskNotice = z.object({
+  type: z.enum(["ask", "reminder"]),
+  ask: z.string().describe("The ask that a tap opens."),
+  kind: z.enum(["approval", "question"]),
+  waiting: z.int().describe("How many asks wait for the person, this one included."),
+  through: z.int().describe("The `seq` of the newest of them."),
+  quiet: z.boolean().describe("It brings the last alert up to date, and makes no sound."),
+  text: z
+    .object({ agent: z.string(), line: z.string(), summary: Bilingual, folder: z.string() })
+    .nullable()
+    .describe("Escaped and masked, and cut to fit. Null unless the device chose to show text."),
+  canDeny: z.boolean(),
+  digest: z
+    .string()
+    .nullable()
+    .describe("Present only if it may be allowed: `line` is then the whole command."),
+});
+export type AskNotice = z.infer<typeof AskNotice>;
+
+/** The encrypted payload of a push. */
+const Notice = z.union([AskNotice, z.object({ type: z.literal("test") })]);
+export type Notice = z.infer<typeof Notice>;
+
+export const pushMethods = {
+  "push.key": {
+    summary: "The bridge's VAPID public key, in base64url.",
+    roles: ["device"],
+    params: Empty,
+    result: z.object({ publicKey: z.string() }),
+  },
+  "push.subscribe": {
+    summary: "Turns push on for this device, or replaces its subscription and choices.",
+    roles: ["device"],
+    params: PushChoices.extend({
+      endpoint: z.string().max(4000),
+      keys: z.object({ p256dh: z.string().max(100), auth: z.string().max(100) }),
+    }),
+    result: PushStatus,
+  },
+  "push.unsubscribe": {
+    summary: "Turns push off for this device.",
+    roles: ["device"],
+    params: Empty,
+    result: Empty,
+  },
+  "push.test": {
+    summary: "Sends this device a test notification, and says how the push service took it.",
+    roles: ["device"],
+    params: Empty,
+    result: PushStatus,
+  },
+  "push.status": {
+    summary: "Each device that has turned push on, and how its last push went.",
+    roles: ["device", "host"],
+    params: Empty,
+    result: z.array(PushStatus),
+  },
+} as const satisfies MethodTable;
 
 export const pushEvents = {};
