@@ -9,6 +9,7 @@ import { addBridgeCommands } from "./commands/bridge.js";
 import { addConversationCommands } from "./commands/conversations.js";
 import { addDeviceCommands } from "./commands/devices.js";
 import { addInstallCommands } from "./commands/install.js";
+import { addPasskeyCommands } from "./commands/passkeys.js";
 import { addRecordCommands } from "./commands/records.js";
 import { addWatchCommand } from "./commands/watch.js";
 import { fail } from "./output.js";
@@ -23,6 +24,7 @@ const program = new Command("shonin")
 addInstallCommands(program);
 addBridgeCommands(program);
 addDeviceCommands(program);
+addPasskeyCommands(program);
 addConversationCommands(program);
 addAskCommands(program);
 addWatchCommand(program);
