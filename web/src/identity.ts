@@ -1,5 +1,5 @@
 // Who this browser is, and what it speaks. The service worker reads these too, so nothing here needs a window.
-import { type DeviceIdentity, deviceKeyOf } from "../../src/client/index.js";
+import { type DeviceIdentity, deviceKeyOf } from "./sdk.js";
 import { load, save } from "./storage.js";
 
 export type Language = "ja" | "en";

@@ -1,0 +1,138 @@
+// Draws `shown`, the text that a decision signs. Every one of its fields has a place here.
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { inLanguage, t } from "../language.js";
+import { type Ask, readShown, type ShownField, strictView } from "../sdk.js";
+import { Code, Marked } from "../ui/text.js";
+import { Warnings } from "./warnings.js";
+
+interface CallProps {
+  ask: Ask;
+  /** Drawn where the call itself ends, before what is only said about it. */
+  end?: ComponentChildren;
+  /** Keys that stand in for a question's options. */
+  options?: ComponentChildren;
+}
+
+export function Call({ ask, end, options }: CallProps): VNode {
+  const [strict, setStrict] = useState(false);
+  const [diffOpen, setDiffOpen] = useState(false);
+  const fields = useMemo(() => readShown(strict ? strictView(ask.shown) : ask.shown), [ask.shown, strict]);
+  const having = (...roles: ShownField["role"][]): ShownField[] =>
+    fields.filter(({ role }) => roles.includes(role));
+  const { summary, specifics, commands } = ask.card;
+  const diffs = having("diff");
+  const isQuestion = ask.kind === "question";
+  const optionsAreKeys = options && !strict;
+  const hasNonAscii = useMemo(() => /[^\n -~]/.test(ask.shown), [ask.shown]);
+
+  return (
+    <>
+      <h2 class="summary">
+        <Marked text={inLanguage(summary)} />
+      </h2>
+      {specifics && !isQuestion && (
+        <p class="specifics">
+          <Marked text={specifics} />
+        </p>
+      )}
+      <Warnings card={ask.card} notices={having("notice").map(({ value }) => value)} />
+      <div class="call">
+        <dl>
+          {having(
+            "tool",
+            "argument",
+            "question",
+            "folder",
+            ...(optionsAreKeys ? [] : ["option" as const]),
+          ).map((field) => (
+            <Field field={field} />
+          ))}
+        </dl>
+        {end}
+      </div>
+      {options}
+      {(diffs.length > 0 || hasNonAscii) && (
+        <div class="tools">
+          {diffs.length > 0 && (
+            <button
+              type="button"
+              class="button"
+              aria-expanded={diffOpen}
+              onClick={() => setDiffOpen(!diffOpen)}
+            >
+              {t("Diff", "差分")} <Tally diffs={diffs} />
+            </button>
+          )}
+          {hasNonAscii && (
+            <button type="button" class="button" aria-pressed={strict} onClick={() => setStrict(!strict)}>
+              {t("Strict view", "厳密表示")}
+            </button>
+          )}
+        </div>
+      )}
+      {diffOpen && <Diffs diffs={diffs} />}
+      <dl class="about">
+        {having("reason", "claim", "agent", "conversation").map((field) => (
+          <Field field={field} />
+        ))}
+      </dl>
+      {commands.length > 1 && (
+        <details class="commands">
+          <summary>{t("Each command in it", "含まれるコマンド")}</summary>
+          <Code text={commands.join("\n")} />
+        </details>
+      )}
+    </>
+  );
+}
+
+function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
+  const labels: Partial<Record<ShownField["role"], string>> = {
+    tool: t("Tool", "ツール"),
+    folder: t("Folder", "フォルダ"),
+    agent: t("Agent", "エージェント"),
+    conversation: t("Conversation", "会話"),
+    reason: t("Why it asks", "確認の理由"),
+    claim: t(`Model's claim (${name})`, `モデルの申告（${name}）`),
+    question: t("Question", "質問"),
+    option: t("Option", "選択肢"),
+  };
+  return (
+    <div class={`field ${role}`}>
+      <dt>
+        <Marked text={labels[role] ?? name} />
+      </dt>
+      <dd>{role === "argument" || role === "folder" ? <Code text={value} /> : <Marked text={value} />}</dd>
+    </div>
+  );
+}
+
+function Tally({ diffs }: { diffs: ShownField[] }): VNode {
+  const signs = diffs.flatMap(({ value }) => value.split("\n").slice(2)).map((line) => line.charAt(0));
+  const count = (sign: string): number => signs.filter((each) => each === sign).length;
+  return (
+    <span class="tally">
+      <span class="added">+{count("+")}</span> <span class="removed">−{count("-")}</span>
+    </span>
+  );
+}
+
+function Diffs({ diffs }: { diffs: ShownField[] }): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    box.current?.scrollIntoView({ block: "nearest" });
+  }, []);
+  return (
+    <div class="diffs" ref={box}>
+      {diffs.map(({ name, value }) => (
+        <figure>
+          <figcaption>
+            <Marked text={name} />
+          </figcaption>
+          <Code text={value} diff />
+        </figure>
+      ))}
+    </div>
+  );
+}

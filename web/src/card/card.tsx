@@ -1,0 +1,221 @@
+import type { RefObject, VNode } from "preact";
+import { useRef } from "preact/hooks";
+import { duration, moment, t } from "../language.js";
+import type { Ask, Decision } from "../sdk.js";
+import { now, online, waiting } from "../state/bridge.js";
+import { decide, doubts, isUnclear, refusal, reread, sending } from "../state/decisions.js";
+import { goHome, linkTo, route } from "../state/route.js";
+import { HoldTimer, Problem } from "../ui/parts.js";
+import { Marked } from "../ui/text.js";
+import { circumstancesOf, verdictOf } from "../wording.js";
+import { type AnswerProps, ApprovalKeys, HandBack, Options } from "./answer.js";
+import { Call } from "./call.js";
+import { useSeen, useSettled } from "./guards.js";
+import { Key, Legend } from "./keys.js";
+
+const HURRY_MS = 30_000;
+
+/** Give it the ask's id as its `key`: no focus, press or scroll may pass from one ask to the next. */
+export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNode {
+  const card = useRef<HTMLElement>(null);
+  const [end, seen] = useSeen();
+  const unclear = isUnclear(ask);
+  const busy = sending.value.some(({ id }) => id === ask.id);
+  const settled = useSettled(
+    card,
+    [ask.state, ask.offered, unclear, busy, online.value, seen === false].join(),
+  );
+  const answer: AnswerProps = {
+    ask,
+    ready: settled && online.value && !busy,
+    seen: seen === true,
+    onDecide: (decision: Decision) => {
+      void decide([ask], decision).then((done) => done && route.value.value === ask.id && goHome());
+    },
+  };
+  const isLive = ask.state === "waiting" && !unclear;
+  const canAllow = !unclear && (ask.canRetry || (isLive && ask.offered.includes("once")));
+
+  return (
+    <article class={`card ${unclear ? "unknown" : ask.state}`} ref={card} aria-busy={busy}>
+      <Heading ask={ask} unclear={unclear} />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll a long call. */}
+      <section class="sheet" tabIndex={0} aria-label={t("What is asked", "確認の内容")}>
+        {ask.settledAt && !unclear && <Outcome ask={ask} />}
+        <Call
+          ask={ask}
+          end={<div class="end" ref={end} />}
+          options={isLive && ask.offered.includes("answer") && <Options {...answer} />}
+        />
+      </section>
+      <footer class="dock">
+        {canAllow && seen === false && <ReadOn end={end} />}
+        {(unclear || doubts.value[ask.id]) && <Doubt unclear={unclear} />}
+        <Problem error={refusal.value?.ids.includes(ask.id) && refusal.value.error} />
+        {unclear ? (
+          <div class="keys">
+            <Key
+              kind="main"
+              ready={online.value}
+              onPress={() => void reread(ask.id).then((read) => read && onRead(read))}
+            >
+              {t("Re-read", "読み直す")}
+            </Key>
+          </div>
+        ) : (
+          <Keys {...answer} busy={busy} />
+        )}
+      </footer>
+    </article>
+  );
+}
+
+function Heading({ ask, unclear }: { ask: Ask; unclear: boolean }): VNode {
+  const others = waiting.value.filter(({ id }) => id !== ask.id).length;
+  const isWaiting = ask.state === "waiting" && !unclear;
+  const title = ask.kind === "question" ? t("Question", "回答待ち") : t("Awaiting approval", "承認待ち");
+  return (
+    <header class="heading">
+      <div class="title">
+        <h1>{unclear ? t("Outcome unknown", "結果不明") : isWaiting ? title : verdictOf(ask)}</h1>
+        {others > 0 && (
+          <a class="behind" href={linkTo("queue")}>
+            {t(`${others} more`, `ほか${others}件`)}
+          </a>
+        )}
+      </div>
+      {isWaiting && <Dial ask={ask} />}
+    </header>
+  );
+}
+
+/** The hold timer and the time left, over a tuner's scale that empties. */
+function Dial({ ask }: { ask: Ask }): VNode {
+  const deadline = Date.parse(ask.expiresAt);
+  const left = Math.max(0, deadline - now.value);
+  return (
+    <div class={left < HURRY_MS ? "dial hurry" : "dial"}>
+      <HoldTimer ask={ask} />
+      <span class="timer left" role="timer">
+        {left > 0
+          ? t(`${duration(left)} left`, `残り ${duration(left)}`)
+          : t("About to expire", "まもなく期限切れ")}
+      </span>
+      <div class="scale" style={{ "--left": `${(100 * left) / (deadline - Date.parse(ask.createdAt))}%` }} />
+    </div>
+  );
+}
+
+function Outcome({ ask }: { ask: Ask }): VNode {
+  return (
+    <div class="outcome">
+      <p>
+        <Marked text={[circumstancesOf(ask), moment(ask.settledAt ?? "")].filter(Boolean).join(" · ")} />
+      </p>
+      {ask.text && (
+        <blockquote>
+          <Marked text={ask.text} />
+        </blockquote>
+      )}
+    </div>
+  );
+}
+
+export function Doubt({ unclear }: { unclear: boolean }): VNode {
+  return (
+    <p class="problem doubt" role="alert">
+      {t(
+        "No clear reply came, so the action may have run. ",
+        "応答を確認できず、実行された可能性があります。",
+      )}
+      {unclear
+        ? t("Read it again before you decide.", "決める前に読み直してください。")
+        : t("This is how it stands now.", "これは読み直した結果です。")}
+    </p>
+  );
+}
+
+/** It is apart from 許可, so that tapping through a long call cannot end in an allow. */
+export function ReadOn({ end }: { end: RefObject<HTMLElement | null> }): VNode {
+  const turnPage = (): void => {
+    const sheet = end.current?.closest(".sheet");
+    sheet?.scrollBy({ top: sheet.clientHeight * 0.85 });
+  };
+  return (
+    <button type="button" class="read-on" onClick={turnPage}>
+      ↓ {t("Read to the end to allow", "最後まで読むと許可できます")}
+    </button>
+  );
+}
+
+function Keys({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
+  const { ask, ready, seen, onDecide } = answer;
+  if (ask.settledAt) {
+    return (
+      <>
+        {ask.canRetry && (
+          <p class="hint">
+            {t(
+              "This allows exactly this call, once, and asks the agent to make it again.",
+              "この呼び出しだけを1回許可し、エージェントにやり直しを頼みます。",
+            )}
+          </p>
+        )}
+        <div class="keys">
+          <Key kind="plain" ready onPress={goHome}>
+            {waiting.value.length > 0 ? t("Next ask", "次へ") : t("Close", "閉じる")}
+          </Key>
+          {ask.canRetry && (
+            <Key kind="allow" ready={ready && seen} onPress={() => onDecide({ choice: "retry" })}>
+              {t("Allow & retry", "許可して再試行")}
+            </Key>
+          )}
+        </div>
+      </>
+    );
+  }
+  if (ask.offered.length === 0) {
+    return (
+      <p class="note">
+        <Marked
+          text={t(
+            `Answer this in ${ask.conversation.name}. It cannot be answered here.`,
+            `${ask.conversation.name} で回答してください。ここからは回答できません。`,
+          )}
+        />
+        <HandBack {...answer} />
+      </p>
+    );
+  }
+  const relaying = busy || ask.state === "relaying";
+  const live = { ...answer, ready: ready && !relaying };
+  return (
+    <>
+      {relaying && (
+        <p class="read-on" role="status">
+          {t("Waiting for the agent to confirm…", "エージェントの確認を待っています…")}
+        </p>
+      )}
+      {ask.holder === "supervisor" && (
+        <p class="hint">
+          {t(
+            "A reviewing agent has this. You can answer first.",
+            "審査エージェントが確認中です。先に答えることもできます。",
+          )}
+        </p>
+      )}
+      {ask.kind === "approval" ? (
+        <ApprovalKeys {...live} />
+      ) : (
+        <>
+          <HandBack {...live} />
+          <div class="keys">
+            <Key kind="deny" ready={live.ready} onPress={() => onDecide({ choice: "deny" })}>
+              <Legend en="Decline" ja="やめて" />
+            </Key>
+          </div>
+        </>
+      )}
+    </>
+  );
+}

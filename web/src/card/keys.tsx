@@ -1,0 +1,82 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useEffect, useRef, useState } from "preact/hooks";
+import { language } from "../language.js";
+
+const HOLD_MS = 500;
+
+interface KeyProps {
+  kind: string;
+  /** A key that is not ready keeps its place in the tab order, and does nothing. */
+  ready: boolean;
+  onPress(): void;
+  /** Gives the key its notch. */
+  onHold?: (() => void) | undefined;
+  children: ComponentChildren;
+}
+
+/** A key that acts only on a short press that began while it was ready. */
+export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode {
+  const press = useRef<{ at: number; valid: boolean } | null>(null);
+  const [held, setHeld] = useState(false);
+
+  useEffect(() => {
+    if (!held || !ready || !onHold) return;
+    const timer = setTimeout(() => {
+      if (!press.current?.valid) return;
+      press.current.valid = false;
+      navigator.vibrate?.(10);
+      onHold();
+    }, HOLD_MS);
+    return () => clearTimeout(timer);
+  }, [held, ready]);
+
+  const begin = ({ timeStamp }: Event): void => {
+    press.current = { at: timeStamp, valid: ready };
+    setHeld(true);
+  };
+  const release = (): void => setHeld(false);
+  const abandon = (): void => {
+    press.current = null;
+    release();
+  };
+
+  return (
+    <button
+      type="button"
+      class={`key ${kind}${onHold ? " notched" : ""}${held && ready ? " held" : ""}`}
+      aria-disabled={!ready}
+      onPointerDown={begin}
+      onPointerUp={release}
+      onPointerLeave={release}
+      onPointerCancel={abandon}
+      onBlur={abandon}
+      onContextMenu={(event) => event.preventDefault()}
+      onKeyDown={(event) => {
+        if (event.key !== " " && event.key !== "Enter") return;
+        if (event.repeat) event.preventDefault();
+        else begin(event);
+      }}
+      onKeyUp={release}
+      onClick={({ timeStamp, detail }) => {
+        const began = press.current;
+        press.current = null;
+        // The events' own times tell a hold from a tap, even when the page was too busy to run the timer.
+        const isTap = !kind.includes("allow") || timeStamp - (began?.at ?? 0) < HOLD_MS;
+        // A screen reader's click comes with no press, and counts none.
+        if (ready && (began ? began.valid && isTap : detail === 0)) onPress();
+      }}
+    >
+      {children}
+    </button>
+  );
+}
+
+/** The two keys keep their Japanese legend in English too, as on the docs' pages and in notifications. */
+export function Legend({ en, ja }: { en: string; ja: string }): VNode {
+  if (language.value === "ja") return <>{ja}</>;
+  return (
+    <>
+      {en} <small lang="ja">{ja}</small>
+    </>
+  );
+}

@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import { inLanguage } from "../language.js";
+import { type Bilingual, type Card, type DenyOnlyCause, limits, type Warning } from "../sdk.js";
+import { Marked } from "../ui/text.js";
+
+const WARNINGS: Record<Warning, Bilingual> = {
+  smart_denied: {
+    en: "Hermes's reviewer judged this call dangerous.",
+    ja: "Hermes の審査が、この呼び出しを危険と判定しました。",
+  },
+  scanner_finding: {
+    en: "A security scanner reported a finding in this call.",
+    ja: "セキュリティスキャナーが問題を検出しました。",
+  },
+  touches_shonin: {
+    en: "This call touches Shonin's own state or command line.",
+    ja: "Shōnin 自身のデータやコマンドに触れる呼び出しです。",
+  },
+  hidden_characters: {
+    en: "It holds invisible characters, marked below.",
+    ja: "見えない文字を含みます。下に印を付けています。",
+  },
+  look_alike: {
+    en: "It holds characters that pose as others, marked below.",
+    ja: "別の文字に見える文字を含みます。下に印を付けています。",
+  },
+  unparsed: {
+    en: "It could not be fully parsed, so the summary may miss commands.",
+    ja: "解析しきれないため、要約にないコマンドがあるかもしれません。",
+  },
+  substitution: { en: "It runs a command inside another.", ja: "コマンドの中で別のコマンドを実行します。" },
+  masked: { en: "A secret's value is masked.", ja: "秘密の値は伏せてあります。" },
+};
+
+const MEBIBYTES = limits.callBytes / 2 ** 20;
+const NOT_WHOLE: Record<DenyOnlyCause, Bilingual> = {
+  too_large: { en: `it is larger than ${MEBIBYTES} MiB`, ja: `${MEBIBYTES} MiB を超える` },
+  unreadable: { en: "it could not be read", ja: "内容を読み取れない" },
+  redacted: { en: "its source hid part of it", ja: "送信元が一部を隠した" },
+};
+
+function denyOnlyWarning(cause: DenyOnlyCause): Bilingual {
+  const { en, ja } = NOT_WHOLE[cause];
+  return {
+    en: `This is not shown in full, because ${en}. It can only be denied.`,
+    ja: `${ja}ため、全体を表示できません。拒否だけができます。`,
+  };
+}
+
+/** A notice of `shown` is in English. One that a warning repeats word for word is drawn once, translated. */
+export function Warnings({ card, notices }: { card: Card; notices: string[] }): VNode | null {
+  const warnings = [
+    ...(card.denyOnly ? [denyOnlyWarning(card.denyOnly)] : []),
+    ...Object.entries(WARNINGS).flatMap(([name, words]) =>
+      card.warnings.includes(name as Warning) ? [words] : [],
+    ),
+  ];
+  const others = notices.filter((notice) => !warnings.some(({ en }) => en === notice));
+  if (warnings.length + others.length === 0) return null;
+  return (
+    <ul class="warnings">
+      {[...warnings, ...others.map((en) => ({ en, ja: en }))].map((words) => (
+        <li class={words === WARNINGS.masked ? "mild" : undefined}>
+          <Marked text={inLanguage(words)} />
+        </li>
+      ))}
+    </ul>
+  );
+}

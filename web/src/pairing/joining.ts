@@ -1,0 +1,145 @@
+// How this browser becomes a paired device, and how it resumes as one.
+import { signal } from "@preact/signals";
+import { loadIdentity, saveIdentity } from "../identity.js";
+import { t } from "../language.js";
+import {
+  type DeviceIdentity,
+  deviceKeyOf,
+  generateKeyPair,
+  normaliseCode,
+  pair,
+  ShoninError,
+} from "../sdk.js";
+import { client, connect } from "../state/bridge.js";
+import { followPairings } from "../state/news.js";
+import { goHome } from "../state/route.js";
+import { forget, load, save } from "../storage.js";
+
+/** A code that is being spent. Its key is kept with it, since only the same key may send it twice. */
+interface Attempt {
+  code: string;
+  keys: CryptoKeyPair;
+  startedAt: number;
+  /** False while an iPhone's owner has yet to choose between the browser and the installed app. */
+  confirmed: boolean;
+}
+
+export type Joining =
+  | { step: "starting" | "joined" }
+  | { step: "code" | "spending"; error?: unknown }
+  | { step: "install"; code: string };
+
+export const joining = signal<Joining>({ step: "starting" });
+
+/** No code outlives this, so neither does an attempt. */
+const CODE_MS = 10 * 60_000;
+const RETRY_MS = 3000;
+let current: Attempt | undefined;
+
+const isApple =
+  /iPhone|iPad/.test(navigator.userAgent) ||
+  (/Macintosh/.test(navigator.userAgent) && navigator.maxTouchPoints > 1);
+const isInstalled = matchMedia("(display-mode: standalone)").matches;
+
+function fail(error: unknown): void {
+  joining.value = { step: "code", error };
+}
+
+/** Run at every load, and for every pairing link. A browser that is still paired does not spend the link's code. */
+export async function resume(linkCode?: string): Promise<void> {
+  if (!isSecureContext) {
+    return fail(
+      t(
+        "A browser can make its key only over HTTPS. Start the bridge with --public-url or --lan, and open the link that it gives.",
+        "ブラウザの鍵は HTTPS でしか作れません。--public-url か --lan を付けてブリッジを起動し、そのリンクを開いてください。",
+      ),
+    );
+  }
+  try {
+    if (linkCode) await begin(linkCode, isInstalled || !isApple);
+    else current = await load<Attempt>("pairing");
+    // The code leaves the address bar only once it is in storage, so a reload at any moment keeps it.
+    if (linkCode !== undefined) goHome();
+    const identity = await loadIdentity();
+    if (identity && (await join(identity))) return await drop();
+    await spend();
+  } catch (error) {
+    fail(error);
+  }
+}
+
+export async function enterCode(code: string): Promise<void> {
+  await begin(code, true).then(spend).catch(fail);
+}
+
+async function begin(code: string, confirmed: boolean): Promise<void> {
+  const earlier = await load<Attempt>("pairing");
+  const attempt =
+    earlier && normaliseCode(earlier.code) === normaliseCode(code)
+      ? earlier
+      : { code, keys: await generateKeyPair(), startedAt: Date.now() };
+  await save("pairing", { ...attempt, confirmed });
+  // Some iPhones fail to store a key. Using the copy that was read back finds that out before the code is spent.
+  current = await load<Attempt>("pairing");
+}
+
+async function drop(): Promise<void> {
+  current = undefined;
+  await forget("pairing");
+}
+
+async function spend(): Promise<void> {
+  const attempt = current;
+  if (!attempt || Date.now() - attempt.startedAt > CODE_MS) {
+    await drop();
+    return fail(attempt && new ShoninError("invalid_code"));
+  }
+  if (!attempt.confirmed) {
+    joining.value = { step: "install", code: attempt.code };
+    return;
+  }
+  if (joining.value.step !== "spending") joining.value = { step: "spending" };
+  try {
+    const identity = await pair(location.origin, attempt.code, deviceName(), await deviceKeyOf(attempt.keys));
+    await saveIdentity(identity, attempt.keys);
+    await drop();
+    await join(identity);
+  } catch (error) {
+    if (current !== attempt) return;
+    if (error instanceof ShoninError && error.code === "bridge_unreachable") {
+      joining.value = { step: "spending", error };
+      setTimeout(() => current === attempt && spend().catch(fail), RETRY_MS);
+    } else {
+      await drop();
+      fail(error);
+    }
+  }
+}
+
+/** Resolves once the bridge has accepted or refused the key. */
+async function join(identity: DeviceIdentity): Promise<boolean> {
+  if (client?.connection !== "online") followPairings(connect(identity));
+  joining.value = { step: "joined" };
+  return client.connect().then(
+    () => true,
+    () => false,
+  );
+}
+
+function deviceName(): string {
+  const first = (names: Record<string, RegExp>): string | undefined =>
+    Object.keys(names).find((name) => names[name]?.test(navigator.userAgent));
+  const device = first({
+    iPhone: /iPhone/,
+    iPad: /iPad/,
+    Android: /Android/,
+    Mac: /Macintosh/,
+    Windows: /Windows/,
+    Chromebook: /CrOS/,
+    Linux: /Linux/,
+  });
+  const browser = isInstalled
+    ? "Shōnin"
+    : first({ Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrom|CriOS/, Safari: /Safari/ });
+  return [device, browser].filter(Boolean).join(" · ") || "Browser";
+}

@@ -1,0 +1,175 @@
+// Loaded only when opened, with its QR encoder: no card needs it.
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { encode } from "uqr";
+import { duration, moment, t } from "../language.js";
+import type { Device, PairingOffer } from "../sdk.js";
+import { client, me, now } from "../state/bridge.js";
+import { offer } from "../state/news.js";
+import { CopyButton, Problem } from "../ui/parts.js";
+import { Marked } from "../ui/text.js";
+import { useAction, useQuery } from "../ui/use-query.js";
+
+export function Devices(): VNode {
+  const { data, error } = useQuery(() => client.call("devices.list", {}), ["device"]);
+  return (
+    <div class="screen">
+      <h1 class="unseen">{t("Devices", "端末")}</h1>
+      <section class="group">
+        <h2>{t("Paired devices", "ペアリング済みの端末")}</h2>
+        <Problem error={error} />
+        <ul class="rows">
+          {data?.map((device) => (
+            <DeviceRow key={device.id} device={device} />
+          ))}
+        </ul>
+      </section>
+      <PairAnother />
+    </div>
+  );
+}
+
+function DeviceRow({ device: { id, name, online, createdAt } }: { device: Device }): VNode {
+  const [mode, setMode] = useState<"shown" | "renaming" | "revoking">("shown");
+  const action = useAction();
+  const isMe = id === me.value?.id;
+  const cancel = (
+    <button type="button" class="link" onClick={() => setMode("shown")}>
+      {t("Cancel", "戻る")}
+    </button>
+  );
+  const rename = (event: SubmitEvent): void => {
+    event.preventDefault();
+    const name = String(new FormData(event.target as HTMLFormElement).get("name"));
+    action.run(() => client.call("devices.rename", { id, name }).then(() => setMode("shown")));
+  };
+  const facts = [
+    isMe ? t("This device", "この端末") : online && t("Online", "接続中"),
+    t(`Paired ${moment(createdAt)}`, `${moment(createdAt)} に登録`),
+  ];
+
+  return (
+    <li class="row device">
+      {mode === "renaming" ? (
+        <form class="inline grow" onSubmit={rename}>
+          <input
+            name="name"
+            aria-label={t("Name", "名前")}
+            defaultValue={name}
+            maxLength={80}
+            required
+            ref={focusOnce}
+          />
+          <button type="submit" class="button">
+            {t("Save", "保存")}
+          </button>
+          {cancel}
+        </form>
+      ) : (
+        <div class="grow">
+          <Marked text={name} />
+          <p class="hint">
+            {mode === "revoking"
+              ? t(
+                  "It will stop at once, and must pair again.",
+                  "すぐに使えなくなり、再ペアリングが必要です。",
+                )
+              : facts.filter(Boolean).join(" · ")}
+          </p>
+        </div>
+      )}
+      {mode === "shown" && (
+        <div class="inline">
+          <button type="button" class="link" onClick={() => setMode("renaming")}>
+            {t("Rename", "名前を変更")}
+          </button>
+          <button type="button" class="link" onClick={() => setMode("revoking")}>
+            {t("Revoke", "解除")}
+          </button>
+        </div>
+      )}
+      {mode === "revoking" && (
+        <div class="inline">
+          <button
+            type="button"
+            class="button danger"
+            onClick={() => action.run(() => client.call("devices.revoke", { id }))}
+          >
+            {t("Revoke it", "解除する")}
+          </button>
+          {cancel}
+        </div>
+      )}
+      <Problem error={action.error} />
+    </li>
+  );
+}
+
+function focusOnce(input: HTMLInputElement | null): void {
+  input?.select();
+}
+
+function PairAnother(): VNode {
+  const making = useAction();
+  const left = offer.value ? Date.parse(offer.value.expiresAt) - now.value : 0;
+  const isLive = left > 0;
+  useEffect(() => {
+    if (!isLive) offer.value = null;
+  }, [isLive]);
+  const make = async (): Promise<void> => {
+    offer.value = await client.call("pairing.offer", {});
+  };
+  return (
+    <section class="group">
+      <h2>{t("Pair another", "ほかの端末を追加")}</h2>
+      {offer.value && isLive && <Offer offer={offer.value} leftMs={left} />}
+      <div class="row">
+        <p class="grow hint">
+          {t(
+            "A code works once. A new one replaces it.",
+            "コードは1回限りです。作り直すと前のものは無効になります。",
+          )}
+        </p>
+        <button type="button" class="button" disabled={making.busy} onClick={() => making.run(make)}>
+          {isLive ? t("New code", "作り直す") : t("Make a code", "コードを作る")}
+        </button>
+      </div>
+      <Problem error={making.error} />
+    </section>
+  );
+}
+
+function Offer({ offer: { code, url, reachable }, leftMs }: { offer: PairingOffer; leftMs: number }): VNode {
+  return (
+    <div class="offer">
+      {reachable && <QrCode text={url} />}
+      <p class="code">{code}</p>
+      <p class="timer">{t(`${duration(leftMs)} left`, `残り ${duration(leftMs)}`)}</p>
+      <p class="address">{url}</p>
+      <CopyButton key={url} kind="button" text={url} label={t("Copy the link", "リンクをコピー")} />
+      {!reachable && (
+        <p class="hint">
+          {t(
+            "This link works only on the bridge's own machine. For a phone, start the bridge with --public-url or --lan.",
+            "このリンクはブリッジのあるマシンでしか開けません。スマートフォンには --public-url か --lan を付けて起動してください。",
+          )}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function QrCode({ text }: { text: string }): VNode {
+  const { data, size } = encode(text, { border: 4 });
+  const modules = data.flatMap((row, y) => row.map((dark, x) => (dark ? `M${x} ${y}h1v1h-1z` : "")));
+  return (
+    <svg
+      class="qr"
+      viewBox={`0 0 ${size} ${size}`}
+      role="img"
+      aria-label={t("QR code of the link", "リンクの QR コード")}
+    >
+      <path d={modules.join("")} />
+    </svg>
+  );
+}

@@ -1,0 +1,46 @@
+// The SDK's live copy of the bridge, as signals.
+import { batch, computed, signal } from "@preact/signals";
+import {
+  type Ask,
+  type ConnectionState,
+  type Device,
+  type DeviceIdentity,
+  type Gateway,
+  ShoninClient,
+} from "../sdk.js";
+
+/** Set by `connect`, before any screen that uses it is drawn. */
+export let client: ShoninClient;
+
+export const connection = signal<ConnectionState>("closed");
+/** Null until the bridge has accepted this browser's key, on every load of the page. */
+export const me = signal<Device | null>(null);
+export const openAsks = signal<Ask[]>([]);
+export const gateways = signal<Gateway[]>([]);
+export const waiting = computed(() => openAsks.value.filter(({ state }) => state === "waiting"));
+export const online = computed(() => connection.value === "online");
+
+/** The bridge's time in ms, renewed every second. */
+export const now = signal(Date.now());
+setInterval(() => {
+  now.value = client?.now() ?? Date.now();
+}, 1000);
+
+export function connect(identity: DeviceIdentity): ShoninClient {
+  client?.close();
+  client = new ShoninClient({ url: location.origin, identity });
+  client.on("change", mirror);
+  // A refusal shows as the connection's state.
+  client.connect().catch(() => {});
+  return client;
+}
+
+function mirror(): void {
+  batch(() => {
+    connection.value = client.connection;
+    me.value = client.connection === "refused" ? null : client.me;
+    openAsks.value = client.asks;
+    gateways.value = client.gateways;
+    now.value = client.now();
+  });
+}

@@ -1,0 +1,79 @@
+// Sends decisions, and remembers which of them met with silence or a refusal.
+import { batch, signal } from "@preact/signals";
+import { type Ask, type Decision, type ErrorCode, ShoninError, type SignedDecision } from "../sdk.js";
+import { client } from "./bridge.js";
+import { kept } from "./kept.js";
+
+/** Asks whose decision got no clear reply. One that is `unread` takes no decision until it is read again. */
+export const doubts = kept<Record<string, "unread" | "read">>("sessionStorage", "doubts", {});
+/** The asks whose decision is on its way. */
+export const sending = signal<Ask[]>([]);
+/** Why the last attempt failed, and for which asks. */
+export const refusal = signal<{ ids: string[]; error: unknown } | null>(null);
+/** The ask that last left the screen, with its outcome. */
+export const receipt = signal<Ask | null>(null);
+
+export function isUnclear({ id, state }: Ask): boolean {
+  return doubts.value[id] === "unread" || state === "unknown";
+}
+
+/** Sends one decision for each ask. Resolves with whether the source confirmed them all. */
+export async function decide(asks: Ask[], decision: Decision): Promise<boolean> {
+  if (sending.value.some(({ id }) => asks.some((ask) => ask.id === id))) return false;
+  batch(() => {
+    sending.value = [...sending.value, ...asks];
+    refusal.value = null;
+  });
+  const results = await send(asks, decision).catch((error: unknown) => asks.map(({ id }) => ({ id, error })));
+  batch(() => {
+    sending.value = sending.value.filter((ask) => !asks.includes(ask));
+    for (const result of results) note(result);
+  });
+  return results.every(({ error }) => !error);
+}
+
+interface Result {
+  id: string;
+  ask?: Ask | null;
+  error?: unknown;
+}
+
+async function send(asks: Ask[], decision: Decision): Promise<Result[]> {
+  const decisions: SignedDecision[] = [];
+  for (const ask of asks) decisions.push(await client.sign(ask, decision));
+  const [only, ...others] = decisions;
+  if (only && others.length === 0) {
+    const ask = await client.call("asks.decide", only);
+    return [{ id: ask.id, ask }];
+  }
+  return (await client.call("asks.decideAll", { decisions })).map(({ id, ask, error }) => ({
+    id,
+    error: error && new ShoninError(error.code as ErrorCode, error.message, ask ? { ask } : {}),
+    ask,
+  }));
+}
+
+function note({ id, ask, error }: Result): void {
+  if (error instanceof ShoninError && error.code === "outcome_unknown") {
+    doubts.value = { ...doubts.value, [id]: "unread" };
+    return;
+  }
+  const latest = error instanceof ShoninError ? error.details.ask : ask;
+  if (latest?.settledAt) receipt.value = latest;
+  if (error) refusal.value = { ids: [...(refusal.value?.ids ?? []), id], error };
+}
+
+/** Reads the ask afresh. Gives nothing if the bridge cannot be asked, and the doubt then stands. */
+export async function reread(id: string): Promise<Ask | undefined> {
+  try {
+    const ask = await client.call("asks.get", { id });
+    batch(() => {
+      doubts.value = { ...doubts.value, [id]: "read" };
+      refusal.value = null;
+    });
+    return ask;
+  } catch (error) {
+    refusal.value = { ids: [id], error };
+    return undefined;
+  }
+}

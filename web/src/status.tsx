@@ -1,0 +1,89 @@
+// How the receiver is connected: a lamp that is always there, and a banner when that needs explaining.
+import { signal } from "@preact/signals";
+import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import { t } from "./language.js";
+import { connection, gateways, me, online } from "./state/bridge.js";
+import { newcomer } from "./state/news.js";
+import { linkTo } from "./state/route.js";
+import { Marked } from "./ui/text.js";
+
+/** The reconnection on every return to the app is over well within this, and needs no banner. */
+const PATIENCE_MS = 1500;
+
+const hasNetwork = signal(navigator.onLine);
+for (const event of ["online", "offline"]) {
+  addEventListener(event, () => {
+    hasNetwork.value = navigator.onLine;
+  });
+}
+
+function condition(): { label: string; explanation?: string } {
+  if (!online.value && !hasNetwork.value) {
+    return {
+      label: t("Offline", "オフライン"),
+      explanation: t(
+        "This device is offline. What you see may be out of date.",
+        "この端末はオフラインです。表示は古いかもしれません。",
+      ),
+    };
+  }
+  if (!online.value) {
+    return {
+      label: me.value ? t("Reconnecting", "再接続中") : t("Connecting", "接続中"),
+      explanation: t(
+        "The bridge is not answering. Trying again.",
+        "ブリッジが応答しません。接続を試し続けています。",
+      ),
+    };
+  }
+  const down = gateways.value.flatMap(({ linked, name }) => (linked ? [] : [name])).join(", ");
+  if (!down) return { label: t("Receiving", "受信中") };
+  return {
+    label: t("Gateway down", "ゲートウェイ停止"),
+    explanation: t(
+      `The Hermes gateway (${down}) is down. Its asks cannot arrive or be answered.`,
+      `Hermes ゲートウェイ（${down}）が止まっています。確認の受信も回答もできません。`,
+    ),
+  };
+}
+
+export function Lamp(): VNode {
+  const { label, explanation } = condition();
+  return (
+    <span class={explanation ? "lamp trouble" : "lamp"} data-connection={connection.value}>
+      {label}
+    </span>
+  );
+}
+
+export function Banners(): VNode {
+  const { explanation } = condition();
+  const [lasting, setLasting] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setLasting(explanation), explanation ? PATIENCE_MS : 0);
+    return () => clearTimeout(timer);
+  }, [explanation]);
+  const dismiss = (): void => {
+    newcomer.value = null;
+  };
+  return (
+    <div role="status">
+      {lasting && (
+        <p class="banner trouble">
+          <Marked text={lasting} />
+        </p>
+      )}
+      {newcomer.value && (
+        <p class="banner">
+          <a class="grow" href={linkTo("devices")}>
+            <Marked text={t(`Newly paired: ${newcomer.value.name}`, `新しい端末: ${newcomer.value.name}`)} />
+          </a>
+          <button type="button" class="link" onClick={dismiss}>
+            {t("Close", "閉じる")}
+          </button>
+        </p>
+      )}
+    </div>
+  );
+}
