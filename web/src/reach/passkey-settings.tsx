@@ -1,0 +1,76 @@
+import type { VNode } from "preact";
+import { moment, t } from "../language.js";
+import type { ShoninClient } from "../sdk.js";
+import { Problem } from "../ui/parts.js";
+import { useAction, useQuery } from "../ui/use-query.js";
+import { addPasskey, removePasskey } from "./passkeys.js";
+import { useWorker } from "./use-worker.js";
+
+export function PasskeySettings({ client }: { client: ShoninClient }): VNode {
+  const { data: passkeys, error: readError } = useQuery(() => client.call("passkeys.list", {}), ["passkeys"]);
+  const { busy, error, run } = useAction();
+  // A page cannot see its certificate, but one that is not trusted is refused a worker too.
+  const isTrusted = useWorker() !== null;
+  const hasName = !/^[\d.]+$|^\[/.test(location.hostname);
+  const isUsable = isTrusted && hasName && "PublicKeyCredential" in window;
+  const isOn = Boolean(passkeys?.length);
+  const act = (work: () => Promise<void>) => (): void => {
+    if (!busy) run(work);
+  };
+
+  return (
+    <section class="group" aria-labelledby="passkey-heading">
+      <h2 id="passkey-heading">{t("Passkey", "パスキー")}</h2>
+      {passkeys && (
+        <div class="row">
+          <div class="grow">
+            <span role="status">
+              {isOn ? t("On for every device", "すべての端末でオン") : t("Off", "オフ")}
+            </span>
+            <p class="hint">
+              {t(
+                "When on, “always” and calls that the agent's reviewer denied need your fingerprint or face.",
+                "オンにすると、「ずっと」と、エージェントの審査が拒否した操作の許可に、指紋か顔が必要になります。",
+              )}
+            </p>
+          </div>
+          {isUsable && (
+            <button type="button" class="button" aria-disabled={busy} onClick={act(() => addPasskey(client))}>
+              {isOn ? t("Add another", "追加") : t("Set up", "登録")}
+            </button>
+          )}
+        </div>
+      )}
+      {passkeys?.map(({ id, name, origin, createdAt }) => (
+        <div class="row" key={id}>
+          <div class="grow">
+            {name}
+            <p class="hint">
+              {new URL(origin).host} · {moment(createdAt)}
+            </p>
+          </div>
+          {isUsable && (
+            <button
+              type="button"
+              class="button danger"
+              aria-disabled={busy}
+              aria-label={t(`Remove the passkey of ${name}`, `${name} のパスキーを削除`)}
+              onClick={act(() => removePasskey(client, id))}
+            >
+              {t("Remove", "削除")}
+            </button>
+          )}
+        </div>
+      ))}
+      {!isUsable && (
+        <p class="hint">
+          {t(
+            "A passkey needs a host name and a trusted certificate, so none can be used at this address.",
+            "パスキーにはホスト名と信頼された証明書が必要なため、このアドレスでは使えません。",
+          )}
+        </p>
+      )}
+      <Problem error={error ?? readError} />
+    </section>
+  );
+}

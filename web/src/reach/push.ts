@@ -1,0 +1,47 @@
+// This browser's push subscription. The service worker renews it too, so nothing here needs a window.
+import type { Caller, Params, Result } from "../sdk.js";
+
+export type PushChoices = Pick<Params<"push.subscribe">, "showText" | "showAllow">;
+export type PushStatus = Result<"push.subscribe">;
+
+export async function pushStatus(client: Caller, device: string | undefined): Promise<PushStatus | null> {
+  return (await client.call("push.status", {})).find((status) => status.device === device) ?? null;
+}
+
+/** Gives the bridge this browser's subscription, which is made first if there is none for the bridge's key. */
+export async function subscribe(
+  client: Caller,
+  manager: PushManager,
+  { showText, showAllow }: PushChoices,
+): Promise<PushStatus> {
+  const { publicKey } = await client.call("push.key", {});
+  const key = Uint8Array.from(atob(publicKey.replaceAll("-", "+").replaceAll("_", "/")), (c) =>
+    c.charCodeAt(0),
+  );
+  const old = await manager.getSubscription();
+  const fits =
+    old && new Uint8Array(old.options.applicationServerKey ?? new ArrayBuffer(0)).join() === key.join();
+  if (!fits) await old?.unsubscribe();
+  const subscription = fits
+    ? old
+    : await manager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
+  const { endpoint, keys } = subscription.toJSON() as Pick<Params<"push.subscribe">, "endpoint" | "keys">;
+  return client.call("push.subscribe", { endpoint, keys, showText, showAllow });
+}
+
+export async function unsubscribe(client: Caller, manager: PushManager): Promise<void> {
+  await client.call("push.unsubscribe", {});
+  await (await manager.getSubscription())?.unsubscribe();
+}
+
+/** Browsers and push services both end subscriptions. A device that turned push on gets a working one again. */
+export async function renewPush(
+  client: Caller,
+  device: string | undefined,
+  manager: PushManager,
+): Promise<void> {
+  const status = await pushStatus(client, device);
+  if (!status) return;
+  if (!status.service) await (await manager.getSubscription())?.unsubscribe();
+  await subscribe(client, manager, status);
+}

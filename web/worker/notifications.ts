@@ -1,0 +1,142 @@
+// What a push shows, and what a tap on it does.
+import type { AskNotice, Notice } from "../../src/protocol/push.js";
+import { hasButtons, isCurrent, type ShadeData, WAITING_TAG } from "../src/reach/shade.js";
+import type { Ask, ShoninError } from "../src/sdk.js";
+import { connect, worker } from "./scope.js";
+import { bodyOf, failureOf, outcomeOf, titleOf, translator } from "./words.js";
+
+interface Options extends NotificationOptions {
+  renotify?: boolean;
+  actions?: { action: "allow" | "deny"; title: string }[];
+}
+
+let shade: Promise<unknown> = Promise.resolve();
+
+/** What is shown depends on what it replaces, so one change of the shade ends before the next begins. */
+function inTurn(change: () => Promise<void>): Promise<void> {
+  const done = shade.then(change);
+  shade = done.catch(() => {});
+  return done;
+}
+
+function show(title: string, options: Options): Promise<void> {
+  return worker.registration.showNotification(title, {
+    icon: "/icon-192.png",
+    badge: "/badge-96.png",
+    ...options,
+  });
+}
+
+function standing(): Promise<Notification[]> {
+  return worker.registration.getNotifications({ tag: WAITING_TAG }).catch(() => []);
+}
+
+/** Every push shows a notification, before the network is touched: browsers cut off a worker that stays silent. */
+export async function receive(notice: Notice | undefined): Promise<void> {
+  const t = await translator();
+  if (notice?.type !== "ask" && notice?.type !== "reminder") {
+    const body =
+      notice?.type === "test"
+        ? t("Notifications work.", "通知が届きました。")
+        : t("Tap to open.", "タップして開く");
+    return show("Shōnin", { body, tag: "note", renotify: true });
+  }
+  await inTurn(() => announce(notice));
+  // With the bridge out of reach, the notification simply stays.
+  await correct(notice).catch(() => {});
+}
+
+async function announce(notice: AskNotice): Promise<void> {
+  const [t, before] = await Promise.all([translator(), standing()]);
+  const replaced = before.some(
+    ({ data }) => data.replaced || data.ask !== notice.ask || data.through !== notice.through,
+  );
+  const digest = hasButtons() && !replaced ? notice.digest : null;
+  const actions: Options["actions"] = [];
+  if (digest) actions.push({ action: "allow", title: t("Allow", "許可") });
+  if (hasButtons() && notice.canDeny) actions.push({ action: "deny", title: t("Deny", "やめて") });
+  // Safari ignores the tag, and would pile them up.
+  if (!hasButtons()) for (const notification of before) notification.close();
+  await show(titleOf(notice, t), {
+    body: bodyOf(notice, t),
+    tag: WAITING_TAG,
+    data: { ask: notice.ask, through: notice.through, digest, replaced } satisfies ShadeData,
+    actions,
+    ...(notice.quiet ? { silent: true } : { renotify: true }),
+  });
+  setBadge(notice.waiting);
+}
+
+/** A push can come after its ask has settled. Closing it at once would count as silence, so it shows the outcome. */
+async function correct(notice: AskNotice): Promise<void> {
+  const { client } = await connect();
+  const ask = await client.call("asks.get", { id: notice.ask });
+  if (!ask.settledAt) return;
+  const [t, open] = await Promise.all([translator(), client.call("asks.list", {})]);
+  await inTurn(async () => {
+    const [notification] = await standing();
+    if (notification?.data.ask !== ask.id || isCurrent(notification.data, open)) return;
+    const data: ShadeData = { ...notification.data, digest: null };
+    await show(outcomeOf(ask, t), { body: notification.body, tag: WAITING_TAG, data, silent: true });
+    setBadge(open.length);
+  });
+}
+
+export async function tap(notification: Notification, action: string): Promise<void> {
+  const data: Partial<ShadeData> = notification.data ?? {};
+  notification.close();
+  if (data.ask && action === "deny") return answer(data.ask, null, "deny");
+  if (data.ask && action === "allow" && data.digest) return answer(data.ask, data.digest, "once");
+  return open(data.ask);
+}
+
+async function answer(id: string, digest: string | null, choice: "once" | "deny"): Promise<void> {
+  let answered: Ask | undefined;
+  try {
+    answered = await (await connect()).client.decide({ id, digest }, { choice });
+  } catch (error) {
+    const { code, details } = error as Partial<ShoninError>;
+    answered = details?.ask;
+    const t = await translator();
+    await show(answered?.settledAt ? outcomeOf(answered, t) : failureOf(code, t), {
+      body: t("Tap to see it.", "タップして確認"),
+      tag: `failed ${id}`,
+      data: { ask: id },
+    });
+  }
+  if (answered) await pointToRest(answered).catch(() => {});
+}
+
+/** A repeated call has no push of its own, so the notification that just closed may have been its only sign. */
+async function pointToRest(answered: Ask): Promise<void> {
+  const open = await (await connect()).client.call("asks.list", {});
+  const waiting = open.filter(({ state, holder }) => state === "waiting" && holder === "owner");
+  setBadge(waiting.length);
+  const ask = waiting.find(({ id, digest }) => id !== answered.id && digest === answered.digest);
+  if (!ask) return;
+  await inTurn(async () => {
+    if ((await standing()).length > 0) return;
+    await announce({
+      type: "ask",
+      ask: ask.id,
+      kind: ask.kind,
+      waiting: waiting.length,
+      through: (waiting.at(-1) ?? ask).seq,
+      quiet: true,
+      text: null,
+      canDeny: false,
+      digest: null,
+    });
+  });
+}
+
+async function open(ask: string | undefined): Promise<void> {
+  const [page] = await worker.clients.matchAll({ type: "window" });
+  if (!page) return void (await worker.clients.openWindow(ask ? `/#ask=${encodeURIComponent(ask)}` : "/"));
+  if (ask) page.postMessage({ type: "open", ask });
+  await page.focus();
+}
+
+function setBadge(count: number): void {
+  worker.navigator.setAppBadge?.(count).catch(() => {});
+}
