@@ -1,0 +1,167 @@
+// The bridge's end of the link, over a real socket.
+import { once } from "node:events";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import type { ShoninClient } from "../../src/client/index.js";
+import { orphanSweeper } from "../../src/relay/orphans.js";
+import { FakePlugin, helloFrame, reportFrame } from "../support/fake-plugin.js";
+import { InProcessBridge } from "../support/in-process.js";
+import { recorded } from "../support/recordings.js";
+import { until } from "../support/scratch.js";
+
+let bridge: InProcessBridge;
+let phone: ShoninClient;
+const read = (ask) => phone.call("asks.get", ask);
+
+beforeEach(async () => {
+  bridge = await new InProcessBridge().start();
+  phone = await bridge.device();
+});
+afterEach(() => bridge.close());
+
+async function waiting(report = reportFrame(), hello = {}) {
+  const plugin = await FakePlugin.link(bridge, { replay: [report], ...hello });
+  return { plugin, report, ask: (await phone.call("asks.list", {})).at(-1) as any };
+}
+
+/** The frames that the plugin makes of a recorded chat turn's callbacks. */
+function framesOf(name) {
+  const callbacks = recorded(name).plugin;
+  const find = (kind) => callbacks.findLast((callback) => callback.kind === kind);
+  const [call, pre, button] = [find("pre_tool_call").kw, find("pre"), find("send_exec_approval")?.kw];
+  const report = reportFrame("", {
+    call: { tool: call.tool_name, arguments: call.args, reason: pre.kw.description, smartDenied: button?.smart_denied },
+    origin: { platform: button ? "shonin" : pre.platform, session: pre.kw.session_key },
+    subject: { classes: pre.kw.pattern_keys, queue: pre.kw.session_key, allowPermanent: button?.allow_permanent ?? true },
+  });
+  return { report, arrived: { type: "arrived", key: report.key, via: "send_exec_approval" }, choice: find("post").kw.choice };
+}
+
+test.each([
+  ["chat-once", ["once", "session", "always", "deny"]],
+  ["chat-no-permanent", ["once", "session", "deny"]],
+  ["chat-smart-denied", ["once", "deny"]],
+])("the callbacks of %s make one card in either order, which closes only when Hermes confirms", async (name, choices) => {
+  const plugin = await FakePlugin.link(bridge);
+  for (const reversed of [false, true]) {
+    const { report, arrived, choice } = framesOf(name);
+    plugin.send(...(reversed ? [arrived, report] : [report, arrived]), report);
+    await plugin.flush();
+    const [ask, ...others] = await phone.call("asks.list", {});
+    expect([ask, others]).toMatchObject([{ choices, via: ["hook", "send_exec_approval"] }, []]);
+    expect(ask.shown).toContain(report.subject.call.arguments.command);
+
+    const deciding = phone.decide(ask, { choice });
+    await expect.poll(() => read(ask)).toMatchObject({ state: "relaying", choice: null });
+    await plugin.confirm(report.key);
+    expect(await deciding).toMatchObject({ choice, by: { name: "phone" } });
+    await plugin.next("ack", report.key);
+  }
+});
+
+test("chat-stop, which reaches the post hook as a denial, is logged as a stop", async () => {
+  const { report, choice } = framesOf("chat-stop");
+  const { plugin, ask } = await waiting(report);
+  plugin.send({ type: "ended", key: report.key, ending: { how: "stopped", choice } });
+  await expect.poll(() => read(ask)).toMatchObject({ state: "cancelled", cause: "stopped", choice: null, by: null });
+});
+
+test("chat-other-platform is shown with nothing on offer", async () => {
+  const { ask } = await waiting(framesOf("chat-other-platform").report);
+  expect(ask).toMatchObject({ offered: [], reach: {} });
+  await expect(phone.decide(ask, { choice: "deny" })).rejects.toThrow("--answer-everywhere");
+});
+
+test("a decision whose link is lost is unknown, until the gateway says what became of it", async () => {
+  const { plugin, report, ask } = await waiting();
+  const first = phone.decide(ask, { choice: "once" });
+  const { decision } = await plugin.next("decide", report.key);
+  plugin.socket.terminate();
+  await expect(first).rejects.toMatchObject({ code: "outcome_unknown" });
+  await expect(phone.decide(ask, { choice: "deny" })).rejects.toMatchObject({ code: "outcome_unknown" });
+
+  await FakePlugin.link(bridge, { replay: [{ ...report, deciding: true }] });
+  expect((await read(ask)).state).toBe("unknown");
+  await FakePlugin.link(bridge, { replay: [{ ...report, ending: { how: "answered", choice: "once", decision } }] });
+  expect(await phone.decide(ask, { choice: "once" })).toMatchObject({ state: "allowed", by: { name: "phone" } });
+});
+
+test("a decision that never arrived is not sent again: the ask waits for a new one", async () => {
+  const { plugin, report, ask } = await waiting();
+  const lost = phone.decide(ask, { choice: "once" }).catch(({ code }) => code);
+  await plugin.next("decide", report.key);
+  const again = await FakePlugin.link(bridge, { replay: [report] });
+  expect([await lost, (await read(ask)).state, again.received]).toEqual(["outcome_unknown", "waiting", []]);
+});
+
+test("a new boot cancels what waited, and leaves unknown what was being relayed", async () => {
+  const { plugin, report, ask: relayed } = await waiting();
+  plugin.send(reportFrame("rm -rf b"));
+  const idle = await until(() => phone.asks[1]);
+  const deciding = phone.decide(relayed, { choice: "once" }).catch(() => {});
+  await plugin.next("decide", report.key);
+  await FakePlugin.link(bridge, { boot: "2" });
+  await deciding;
+  expect((await phone.call("log.list", {})).asks).toMatchObject([
+    { id: relayed.id, state: "unknown", cause: "source_restarted", choice: null },
+    { id: idle.id, state: "cancelled", cause: "source_restarted", choice: null },
+  ]);
+});
+
+test("with its gateway away, an ask takes no decision, is given up long after its deadline, and can be amended", async () => {
+  const { plugin, report, ask } = await waiting();
+  plugin.socket.terminate();
+  await expect.poll(() => phone.gateways).toMatchObject([{ linked: false }]);
+  await expect(phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "source_offline" });
+  const sweep = orphanSweeper(bridge.running.core.queue, bridge.running.core.relay);
+  await sweep(Date.parse(ask.expiresAt));
+  expect((await read(ask)).state).toBe("waiting");
+  await sweep(Date.parse(ask.expiresAt) + 31_000);
+  expect(await read(ask)).toMatchObject({ state: "cancelled", cause: "source_lost" });
+
+  await FakePlugin.link(bridge, { replay: [{ ...report, ending: { how: "timeout" } }] });
+  expect((await phone.call("log.list", {})).asks).toMatchObject([{ id: ask.id, state: "expired" }]);
+});
+
+test("an ask that ended while the bridge was away goes to the log without ever waiting", async () => {
+  const live: unknown[] = [];
+  phone.on("ask", (ask) => live.push(ask));
+  await FakePlugin.link(bridge, { replay: [reportFrame("rm -rf a", { ending: { how: "timeout" } })] });
+  expect([(await phone.call("log.list", {})).asks, live]).toMatchObject([[{ state: "expired" }], []]);
+});
+
+test("a gateway whose clock is an hour off still gets true deadlines", async () => {
+  const now = Date.now() / 1000 - 3600;
+  const { ask } = await waiting(reportFrame("rm -rf a", { at: now, deadline: now + 600 }), { now });
+  expect(Date.parse(ask.expiresAt) - Date.now()).toBeGreaterThan(500_000);
+});
+
+test("another credential cannot speak for a gateway, and a revoked one loses its link", async () => {
+  const { report, ask } = await waiting();
+  const { token, credential } = await phone.call("credentials.issue", { role: "source", name: "other" });
+  const other = await FakePlugin.link(bridge, { token });
+  other.send({ type: "ended", key: report.key, ending: { how: "answered", choice: "once" } });
+  await other.flush();
+  expect((await read(ask)).state).toBe("waiting");
+  await Promise.all([once(other.socket, "close"), phone.call("devices.revoke", credential)]);
+  await expect(FakePlugin.open(bridge.url, token)).rejects.toThrow("401");
+});
+
+test("a gateway cannot have a device credited with a choice that it did not make", async () => {
+  const { plugin, report, ask } = await waiting();
+  const denying = phone.decide(ask, { choice: "deny" });
+  const { decision } = await plugin.next("decide", report.key);
+  plugin.send({ type: "ended", key: report.key, ending: { how: "answered", choice: "always", decision } });
+  await expect(denying).rejects.toMatchObject({ code: "already_decided", details: { ask: { by: { kind: "source" } } } });
+});
+
+test("Hermes's key is not sent to this host's loopback on behalf of another host", async () => {
+  await FakePlugin.link(bridge, { host: "elsewhere", api: { url: bridge.url, key: "k", local: true } });
+  expect(phone.gateways.at(-1)?.runsApi ?? false).toBe(false);
+  await expect(phone.call("runs.start", { text: "go" })).rejects.toMatchObject({ code: "no_gateway" });
+});
+
+test("a plugin of another protocol is told what to do", async () => {
+  const plugin = await FakePlugin.open(bridge.url, bridge.token("source"));
+  plugin.send(helloFrame({ protocol: 2 }));
+  expect(String((await once(plugin.socket, "close"))[1])).toContain("shonin setup");
+});

@@ -1,0 +1,82 @@
+// Asks from one of Hermes's own chat platforms: its real IRC adapter, on a loopback server.
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Socket } from "node:net";
+import { afterAll, beforeAll, expect, test } from "vitest";
+import { applySetup } from "../../src/setup/setup.js";
+import { until } from "../support/scratch.js";
+import { Stack } from "../support/stack.js";
+
+let stack: Stack;
+let bot: Socket | undefined;
+let heard = "";
+const irc = createServer((socket) => {
+  socket.on("error", () => {}).on("data", (data) => {
+    heard += data;
+    if (String(data).includes("USER ")) socket.write(":server 001 hermes :Welcome\r\n");
+    if (String(data).includes("JOIN ")) bot = socket;
+  });
+});
+
+beforeAll(async () => {
+  await once(irc.listen(0, "127.0.0.1"), "listening");
+  const IRC_PORT = String((irc.address() as AddressInfo).port);
+  const env = { IRC_SERVER: "127.0.0.1", IRC_PORT, IRC_USE_TLS: "false", IRC_NICKNAME: "hermes", IRC_CHANNEL: "#a", IRC_ALLOW_ALL_USERS: "true" };
+  stack = await Stack.start({ env, config: { approvals: { destructive_slash_confirm: false } } });
+});
+afterAll(async () => {
+  await stack?.close();
+  irc.close();
+});
+
+const say = async (nick, text) => (await until(() => bot)).write(`:${nick}!u@h PRIVMSG hermes :${text}\r\n`);
+
+async function askOnIrc(nick) {
+  const target = stack.target();
+  stack.gateway.model.prompts.set(`delete for ${nick}`, { steps: [["terminal", { command: target.command }]] });
+  await say(nick, `delete for ${nick}`);
+  const ask = await stack.ask(target.command);
+  await expect.poll(() => heard).toMatch(new RegExp(`PRIVMSG ${nick} :.*/approve`));
+  return { target, ask };
+}
+
+test("it is shown, is not answerable here, and closes saying where it was answered", async () => {
+  const { target, ask } = await askOnIrc("first");
+  expect(ask).toMatchObject({ offered: [], via: ["hook"], conversation: { name: "irc first" } });
+  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "not_offered" });
+  expect(target.exists()).toBe(true);
+  await say("first", "/approve");
+  expect(await stack.closed(ask)).toMatchObject({ state: "allowed", by: { kind: "source", name: "irc first" } });
+  await expect.poll(target.exists).toBe(false);
+});
+
+test.each(["/stop", "/new"])("%s there is not logged as a denial", async (command) => {
+  const nick = command.slice(1);
+  const { target, ask } = await askOnIrc(nick);
+  await say(nick, command);
+  expect(await stack.closed(ask)).toMatchObject({ state: "cancelled", choice: null, by: null });
+  expect(target.exists()).toBe(true);
+});
+
+test("with --answer-everywhere it is answerable here", async () => {
+  await applySetup({ hermesHome: stack.gateway.home, shoninHome: stack.bridge.home, keepTimeout: true, answerEverywhere: true });
+  await stack.gateway.stop();
+  bot = undefined;
+  await stack.gateway.start();
+  const { target, ask } = await askOnIrc("second");
+  expect((await stack.phone.decide(ask, { choice: "once" })).state).toBe("allowed");
+  await expect.poll(target.exists).toBe(false);
+});
+
+test("with no bridge to be had, that platform's own prompt still works", async () => {
+  stack.configure(["platforms", "shonin", "extra", "url"], "http://127.0.0.1:1");
+  await stack.gateway.stop();
+  bot = undefined;
+  await stack.gateway.start();
+  const target = stack.target();
+  stack.gateway.model.prompts.set("delete alone", { steps: [["terminal", { command: target.command }]] });
+  await say("third", "delete alone");
+  await expect.poll(() => heard).toMatch(/PRIVMSG third :.*\/approve/);
+  await say("third", "/approve");
+  await expect.poll(target.exists).toBe(false);
+  expect(stack.gateway.output()).toContain("shonin is not linked");
+});

@@ -1,0 +1,52 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+
+interface Pair {
+  near: Socket;
+  far: Socket;
+  /** The first thing that the client sent. */
+  head: string;
+  frozen: boolean;
+}
+
+/** A loopback TCP proxy whose connections can be cut, or left half open. */
+export async function startProxy(target: () => string) {
+  const pairs = new Set<Pair>();
+  const server = createServer((near) => {
+    let port: number;
+    try {
+      port = Number(new URL(target()).port);
+    } catch {
+      return void near.destroy();
+    }
+    const pair: Pair = { near, far: connect(port, "127.0.0.1"), head: "", frozen: false };
+    pairs.add(pair);
+    near.on("data", (data) => {
+      pair.head = /^(GET|POST) /.test(String(data)) ? String(data) : pair.head;
+    });
+    for (const [from, to] of [
+      [near, pair.far],
+      [pair.far, near],
+    ]) {
+      from.on("data", (data) => pair.frozen || to.write(data));
+      from.on("error", () => {}).on("close", () => pair.frozen || (pairs.delete(pair) && to.end()));
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const matching = (request) => [...pairs].filter(({ head, frozen }) => !frozen && head.includes(request));
+  const destroy = ({ near, far }: Pair) => [near.destroy(), far.destroy()];
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    /** How many live connections last carried a request that holds this text. */
+    count: (request) => matching(request).length,
+    cut: (request = "") => matching(request).forEach(destroy),
+    /** Both ends think that it is open, and nothing passes. */
+    freeze: (request = "") => {
+      for (const pair of matching(request)) pair.frozen = true;
+    },
+    close: () => {
+      server.close();
+      pairs.forEach(destroy);
+    },
+  };
+}
