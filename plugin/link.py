@@ -54,7 +54,7 @@ class Link:
     def _dial_forever(self) -> None:
         complaint, pause = "", 0.0
         while not self._stopping.wait(pause):
-            pause, problem = _TICK_SECONDS, ""
+            problem = ""
             try:
                 self._talk(*self._bridge.locate())
                 complaint = ""
@@ -62,10 +62,9 @@ class Link:
                 problem = str(error)
             except Exception as error:
                 problem = repr(error)
-            if problem:
-                pause = _REDIAL_SECONDS
-                if problem != complaint:
-                    logger.warning("shonin is not linked: %s", problem)
+            pause = min(max(pause, _TICK_SECONDS) * 1.5, _REDIAL_SECONDS) if problem else _TICK_SECONDS
+            if problem and problem != complaint:
+                logger.warning("shonin is not linked: %s", problem)
                 complaint = problem
 
     def _talk(self, url: str, token: str) -> None:

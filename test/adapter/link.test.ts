@@ -29,40 +29,58 @@ function framesOf(name) {
   const find = (kind) => callbacks.findLast((callback) => callback.kind === kind);
   const [call, pre, button] = [find("pre_tool_call").kw, find("pre"), find("send_exec_approval")?.kw];
   const report = reportFrame("", {
-    call: { tool: call.tool_name, arguments: call.args, reason: pre.kw.description, smartDenied: button?.smart_denied },
+    call: {
+      tool: call.tool_name,
+      arguments: call.args,
+      reason: pre.kw.description,
+      smartDenied: button?.smart_denied,
+    },
     origin: { platform: button ? "shonin" : pre.platform, session: pre.kw.session_key },
-    subject: { classes: pre.kw.pattern_keys, queue: pre.kw.session_key, allowPermanent: button?.allow_permanent ?? true },
+    subject: {
+      classes: pre.kw.pattern_keys,
+      queue: pre.kw.session_key,
+      allowPermanent: button?.allow_permanent ?? true,
+    },
   });
-  return { report, arrived: { type: "arrived", key: report.key, via: "send_exec_approval" }, choice: find("post").kw.choice };
+  return {
+    report,
+    arrived: { type: "arrived", key: report.key, via: "send_exec_approval" },
+    choice: find("post").kw.choice,
+  };
 }
 
 test.each([
   ["chat-once", ["once", "session", "always", "deny"]],
   ["chat-no-permanent", ["once", "session", "deny"]],
   ["chat-smart-denied", ["once", "deny"]],
-])("the callbacks of %s make one card in either order, which closes only when Hermes confirms", async (name, choices) => {
-  const plugin = await FakePlugin.link(bridge);
-  for (const reversed of [false, true]) {
-    const { report, arrived, choice } = framesOf(name);
-    plugin.send(...(reversed ? [arrived, report] : [report, arrived]), report);
-    await plugin.flush();
-    const [ask, ...others] = await phone.call("asks.list", {});
-    expect([ask, others]).toMatchObject([{ choices, via: ["hook", "send_exec_approval"] }, []]);
-    expect(ask.shown).toContain(report.subject.call.arguments.command);
+])(
+  "the callbacks of %s make one card in either order, which closes only when Hermes confirms",
+  async (name, choices) => {
+    const plugin = await FakePlugin.link(bridge);
+    for (const reversed of [false, true]) {
+      const { report, arrived, choice } = framesOf(name);
+      plugin.send(...(reversed ? [arrived, report] : [report, arrived]), report);
+      await plugin.flush();
+      const [ask, ...others] = await phone.call("asks.list", {});
+      expect([ask, others]).toMatchObject([{ choices, via: ["hook", "send_exec_approval"] }, []]);
+      expect(ask.shown).toContain(report.subject.call.arguments.command);
 
-    const deciding = phone.decide(ask, { choice });
-    await expect.poll(() => read(ask)).toMatchObject({ state: "relaying", choice: null });
-    await plugin.confirm(report.key);
-    expect(await deciding).toMatchObject({ choice, by: { name: "phone" } });
-    await plugin.next("ack", report.key);
-  }
-});
+      const deciding = phone.decide(ask, { choice });
+      await expect.poll(() => read(ask)).toMatchObject({ state: "relaying", choice: null });
+      await plugin.confirm(report.key);
+      expect(await deciding).toMatchObject({ choice, by: { name: "phone" } });
+      await plugin.next("ack", report.key);
+    }
+  },
+);
 
 test("chat-stop, which reaches the post hook as a denial, is logged as a stop", async () => {
   const { report, choice } = framesOf("chat-stop");
   const { plugin, ask } = await waiting(report);
   plugin.send({ type: "ended", key: report.key, ending: { how: "stopped", choice } });
-  await expect.poll(() => read(ask)).toMatchObject({ state: "cancelled", cause: "stopped", choice: null, by: null });
+  await expect
+    .poll(() => read(ask))
+    .toMatchObject({ state: "cancelled", cause: "stopped", choice: null, by: null });
 });
 
 test("chat-other-platform is shown with nothing on offer", async () => {
@@ -81,8 +99,13 @@ test("a decision whose link is lost is unknown, until the gateway says what beca
 
   await FakePlugin.link(bridge, { replay: [{ ...report, deciding: true }] });
   expect((await read(ask)).state).toBe("unknown");
-  await FakePlugin.link(bridge, { replay: [{ ...report, ending: { how: "answered", choice: "once", decision } }] });
-  expect(await phone.decide(ask, { choice: "once" })).toMatchObject({ state: "allowed", by: { name: "phone" } });
+  await FakePlugin.link(bridge, {
+    replay: [{ ...report, ending: { how: "answered", choice: "once", decision } }],
+  });
+  expect(await phone.decide(ask, { choice: "once" })).toMatchObject({
+    state: "allowed",
+    by: { name: "phone" },
+  });
 });
 
 test("a decision that never arrived is not sent again: the ask waits for a new one", async () => {
@@ -151,7 +174,10 @@ test("a gateway cannot have a device credited with a choice that it did not make
   const denying = phone.decide(ask, { choice: "deny" });
   const { decision } = await plugin.next("decide", report.key);
   plugin.send({ type: "ended", key: report.key, ending: { how: "answered", choice: "always", decision } });
-  await expect(denying).rejects.toMatchObject({ code: "already_decided", details: { ask: { by: { kind: "source" } } } });
+  await expect(denying).rejects.toMatchObject({
+    code: "already_decided",
+    details: { ask: { by: { kind: "source" } } },
+  });
 });
 
 test("Hermes's key is not sent to this host's loopback on behalf of another host", async () => {

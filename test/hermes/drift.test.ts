@@ -27,7 +27,8 @@ function shapeOf(value) {
   return Object.fromEntries(keys.sort().map((key) => [key, shapeOf(value[key])]));
 }
 
-const shapesOf = (items, label) => [...new Set(items.map((item) => `${label(item)} ${JSON.stringify(shapeOf(item))}`))].sort();
+const shapesOf = (items, label) =>
+  [...new Set(items.map((item) => `${label(item)} ${JSON.stringify(shapeOf(item))}`))].sort();
 
 test("the fixtures' events and replies have the shapes that the gateway sends", async () => {
   const replies: any[] = [];
@@ -37,7 +38,8 @@ test("the fixtures' events and replies have the shapes that the gateway sends", 
     replies.push({ status: response.status, body: await response.json() });
     return replies.at(-1).body;
   };
-  const waitFor = (path, status) => until(async () => (await (await stack.api("GET", path)).json()).status === status);
+  const waitFor = (path, status) =>
+    until(async () => (await (await stack.api("GET", path)).json()).status === status);
   for (const name of ["t", "smartdeny", "scanwarn", "stopped"]) {
     const path = `/v1/runs/${(await call("POST", "/v1/runs", { input: shell(stack.target(name).command) })).run_id}`;
     const stream = await stack.api("GET", `${path}/events`);
@@ -58,14 +60,18 @@ test("the fixtures' events and replies have the shapes that the gateway sends", 
   const eventName = ({ event, choices = [] }) => `${event} ${choices}`;
   expect(shapesOf(recordedEvents, eventName)).toEqual(shapesOf(events, eventName));
   const recordedReplies = exchanges().flatMap(({ response }) => (response.status === 429 ? [] : [response]));
-  expect(shapesOf(recordedReplies, ({ status }) => status)).toEqual(shapesOf(replies, ({ status }) => status));
+  expect(shapesOf(recordedReplies, ({ status }) => status)).toEqual(
+    shapesOf(replies, ({ status }) => status),
+  );
 });
 
 test("the fixtures' callbacks have the shapes that it passes, and unknown keywords do no harm", async () => {
   const target = stack.target();
   const conversation = await stack.begin("chat", shell(target.command));
   const ask = await stack.ask(target.command);
-  await expect.poll(async () => (await stack.phone.call("asks.get", ask)).via).toContain("send_exec_approval");
+  await expect
+    .poll(async () => (await stack.phone.call("asks.get", ask)).via)
+    .toContain("send_exec_approval");
   await stack.phone.decide(ask, { choice: "once" });
   await stack.finished(conversation);
 
@@ -87,7 +93,9 @@ test("more runs can wait than Hermes has threads; chat still works, and the elev
   expect(fixture).toEqual(eleventh);
   expect(await stack.finished(await stack.begin("chat", "hello"))).toContain("scripted");
 
-  await Promise.all(asks.map((ask, index) => stack.phone.decide(ask, { choice: index % 2 ? "deny" : "once" })));
+  await Promise.all(
+    asks.map((ask, index) => stack.phone.decide(ask, { choice: index % 2 ? "deny" : "once" })),
+  );
   for (const conversation of conversations) await stack.finished(conversation);
   expect(targets.map(({ exists }) => exists())).toEqual(targets.map((_, index) => index % 2 === 1));
 });

@@ -14,7 +14,10 @@ let proxy: Awaited<ReturnType<typeof startProxy>>;
 let flags: string[];
 
 beforeAll(async () => {
-  stack.gateway = await ScratchGateway.create({ home: scratchFolder(), config: { approvals: { timeout: 120 } } });
+  stack.gateway = await ScratchGateway.create({
+    home: scratchFolder(),
+    config: { approvals: { timeout: 120 } },
+  });
   await stack.gateway.start();
   proxy = await startProxy(() => stack.gateway.url);
   const keyFile = join(stack.gateway.home, "key");
@@ -66,7 +69,9 @@ test("an allow just after a stop runs nothing", async () => {
   const conversation = await stack.begin("run", shell(target.command));
   const ask = await stack.ask(conversation);
   await stack.phone.call("conversation.stop", { conversation });
-  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ details: { ask: { cause: "stopped" } } });
+  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({
+    details: { ask: { cause: "stopped" } },
+  });
   await stack.finished(conversation);
   expect(target.exists()).toBe(true);
 });
@@ -74,7 +79,10 @@ test("an allow just after a stop runs nothing", async () => {
 test("when the stream is cut and the run then asks, the ask appears, and can only be denied", async () => {
   const [target, gate] = [stack.target(), join(stack.gateway.workspace, "go")];
   const steps = [`until [ -e ${gate} ]; do sleep 0.05; done`, target.command];
-  const conversation = await stack.begin("run", script(...steps.map((command): any => ["terminal", { command }])));
+  const conversation = await stack.begin(
+    "run",
+    script(...steps.map((command): any => ["terminal", { command }])),
+  );
   await expect.poll(() => proxy.count("/events")).toBe(1);
   proxy.cut("/events");
   mkdirSync(gate);
@@ -106,7 +114,10 @@ test("an expiry, which Hermes does not report, is logged as one, and a late answ
   await stack.phone.refresh();
   stack.configure(["approvals", "timeout"], 2);
   const [a, b] = [stack.target(), stack.target()];
-  const conversation = await stack.begin("run", script(["terminal", { command: a.command }], ["terminal", { command: b.command }]));
+  const conversation = await stack.begin(
+    "run",
+    script(["terminal", { command: a.command }], ["terminal", { command: b.command }]),
+  );
   const first = await stack.logged(a.command);
   expect(first).toMatchObject({ state: "expired", by: null });
   await expect(stack.phone.decide(first, { choice: "once" })).rejects.toMatchObject({ code: "expired" });
@@ -118,6 +129,8 @@ test("a wrong key stops the bridge from starting, and chat says what it needs", 
   await expect(stack.begin("chat", "hello")).rejects.toThrow("needs the plugin");
   const other = new TestBridge();
   writeFileSync(join(other.home, "key"), "wrong");
-  await expect(other.serve([...flags, "--hermes-key-file", join(other.home, "key")])).rejects.toThrow("invalid_api_key");
+  await expect(other.serve([...flags, "--hermes-key-file", join(other.home, "key")])).rejects.toThrow(
+    "invalid_api_key",
+  );
   await other.close();
 });

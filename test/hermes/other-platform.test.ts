@@ -10,17 +10,26 @@ let stack: Stack;
 let bot: Socket | undefined;
 let heard = "";
 const irc = createServer((socket) => {
-  socket.on("error", () => {}).on("data", (data) => {
-    heard += data;
-    if (String(data).includes("USER ")) socket.write(":server 001 hermes :Welcome\r\n");
-    if (String(data).includes("JOIN ")) bot = socket;
-  });
+  socket
+    .on("error", () => {})
+    .on("data", (data) => {
+      heard += data;
+      if (String(data).includes("USER ")) socket.write(":server 001 hermes :Welcome\r\n");
+      if (String(data).includes("JOIN ")) bot = socket;
+    });
 });
 
 beforeAll(async () => {
   await once(irc.listen(0, "127.0.0.1"), "listening");
   const IRC_PORT = String((irc.address() as AddressInfo).port);
-  const env = { IRC_SERVER: "127.0.0.1", IRC_PORT, IRC_USE_TLS: "false", IRC_NICKNAME: "hermes", IRC_CHANNEL: "#a", IRC_ALLOW_ALL_USERS: "true" };
+  const env = {
+    IRC_SERVER: "127.0.0.1",
+    IRC_PORT,
+    IRC_USE_TLS: "false",
+    IRC_NICKNAME: "hermes",
+    IRC_CHANNEL: "#a",
+    IRC_ALLOW_ALL_USERS: "true",
+  };
   stack = await Stack.start({ env, config: { approvals: { destructive_slash_confirm: false } } });
 });
 afterAll(async () => {
@@ -32,7 +41,9 @@ const say = async (nick, text) => (await until(() => bot)).write(`:${nick}!u@h P
 
 async function askOnIrc(nick) {
   const target = stack.target();
-  stack.gateway.model.prompts.set(`delete for ${nick}`, { steps: [["terminal", { command: target.command }]] });
+  stack.gateway.model.prompts.set(`delete for ${nick}`, {
+    steps: [["terminal", { command: target.command }]],
+  });
   await say(nick, `delete for ${nick}`);
   const ask = await stack.ask(target.command);
   await expect.poll(() => heard).toMatch(new RegExp(`PRIVMSG ${nick} :.*/approve`));
@@ -45,7 +56,10 @@ test("it is shown, is not answerable here, and closes saying where it was answer
   await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "not_offered" });
   expect(target.exists()).toBe(true);
   await say("first", "/approve");
-  expect(await stack.closed(ask)).toMatchObject({ state: "allowed", by: { kind: "source", name: "irc first" } });
+  expect(await stack.closed(ask)).toMatchObject({
+    state: "allowed",
+    by: { kind: "source", name: "irc first" },
+  });
   await expect.poll(target.exists).toBe(false);
 });
 
@@ -58,7 +72,12 @@ test.each(["/stop", "/new"])("%s there is not logged as a denial", async (comman
 });
 
 test("with --answer-everywhere it is answerable here", async () => {
-  await applySetup({ hermesHome: stack.gateway.home, shoninHome: stack.bridge.home, keepTimeout: true, answerEverywhere: true });
+  await applySetup({
+    hermesHome: stack.gateway.home,
+    shoninHome: stack.bridge.home,
+    keepTimeout: true,
+    answerEverywhere: true,
+  });
   await stack.gateway.stop();
   bot = undefined;
   await stack.gateway.start();

@@ -56,14 +56,19 @@ async function replay(name, edit = (events) => events) {
       run.posted.push(await request.json());
       if (run.answer) return run.answer();
       resume();
-      return reply(recorded(name).http.find(({ request, response }) => request.path.endsWith("/approval") && response.status === 200));
+      return reply(
+        recorded(name).http.find(
+          ({ request, response }) => request.path.endsWith("/approval") && response.status === 200,
+        ),
+      );
     }),
   );
   await phone.call("runs.start", { text: "go" });
   return { run, ask: await until(() => phone.asks[0]) };
 }
 
-const closed = (ask) => until(async () => (await phone.call("log.list", {})).asks.find(({ id }) => id === ask.id));
+const closed = (ask) =>
+  until(async () => (await phone.call("log.list", {})).asks.find(({ id }) => id === ask.id));
 
 test.each([
   ["run-once", ["once", "session", "always", "deny"], "once"],
@@ -116,10 +121,20 @@ test("a stop closes the card as stopped, and an allow that follows it is not sen
 test("another client's answer closes the card and says so", async () => {
   const { run, ask } = await replay("run-once");
   run.resume();
-  expect(await closed(ask)).toMatchObject({ state: "allowed", by: { kind: "source" }, cause: "answered_at_source" });
+  expect(await closed(ask)).toMatchObject({
+    state: "allowed",
+    by: { kind: "source" },
+    cause: "answered_at_source",
+  });
 });
 
-const twice = ([started, asked, responded, ...rest]) => [started, asked, asked, { ...responded, resolved: 2 }, ...rest];
+const twice = ([started, asked, responded, ...rest]) => [
+  started,
+  asked,
+  asked,
+  { ...responded, resolved: 2 },
+  ...rest,
+];
 
 test("only a run's oldest ask can be answered, and denying all sends resolve_all", async () => {
   const { run } = await replay("run-deny", twice);
@@ -131,7 +146,14 @@ test("only a run's oldest ask can be answered, and denying all sends resolve_all
 });
 
 test("a sibling tool that finishes leaves the ask open", async () => {
-  const sibling = ([started, asked, ...rest]) => [started, started, asked, { event: "tool.completed" }, asked, ...rest];
+  const sibling = ([started, asked, ...rest]) => [
+    started,
+    started,
+    asked,
+    { event: "tool.completed" },
+    asked,
+    ...rest,
+  ];
   const { run, ask } = await replay("run-once", sibling);
   run.resume();
   await expect.poll(() => phone.asks.length).toBe(2);
@@ -148,7 +170,10 @@ test.each([
 ])("Hermes's %s gives %s, and leaves the ask %s", async (hermesCode, code, state) => {
   const { run, ask } = await replay("run-once");
   run.answer = () => reply(refusal(hermesCode));
-  await expect(phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code, details: { ask: { state, choice: null } } });
+  await expect(phone.decide(ask, { choice: "once" })).rejects.toMatchObject({
+    code,
+    details: { ask: { state, choice: null } },
+  });
 });
 
 test("a proxy's 502 is an unknown outcome; the answer is not sent again, and the stream settles it", async () => {
@@ -161,24 +186,36 @@ test("a proxy's 502 is an unknown outcome; the answer is not sent again, and the
 });
 
 test("a Hermes that cannot take approvals is refused at the start", async () => {
-  server.use(http.get(`${HERMES}/v1/capabilities`, () => HttpResponse.json({ features: { approval_events: true } })));
+  server.use(
+    http.get(`${HERMES}/v1/capabilities`, () => HttpResponse.json({ features: { approval_events: true } })),
+  );
   const second = new InProcessBridge();
-  await expect(second.start({ url: HERMES, key: "key", timeoutSeconds: 60 })).rejects.toThrow("lacks run_approval_response");
+  await expect(second.start({ url: HERMES, key: "key", timeoutSeconds: 60 })).rejects.toThrow(
+    "lacks run_approval_response",
+  );
   await second.close();
 });
 
 test("a stream gives the same events wherever its bytes are split", async () => {
   const streams = recordingNames(".sse").map((name) => recordedStream(name).replaceAll("project", "計画😀"));
-  const splitting = fc.asyncProperty(fc.constantFrom(...streams), fc.array(fc.integer({ min: 1, max: 90 }), { minLength: 1 }), async (text, sizes) => {
-    const bytes = Buffer.from(text);
-    const chunks: Buffer[] = [];
-    for (let at = 0; at < bytes.length; at += chunks.at(-1)?.length ?? 0) chunks.push(bytes.subarray(at, at + sizes[chunks.length % sizes.length]));
-    server.use(http.get(`${HERMES}/v1/runs/r/events`, () => new HttpResponse((ReadableStream as any).from(chunks))));
-    const events: unknown[] = [];
-    for await (const event of new HermesApi(HERMES, "key").events("r", new AbortController().signal)) events.push(event);
-    expect(eventsIn(text)).toMatchObject(events);
-    expect(events).toHaveLength(eventsIn(text).length);
-    expect(JSON.stringify(events)).not.toContain("\ufffd");
-  });
+  const splitting = fc.asyncProperty(
+    fc.constantFrom(...streams),
+    fc.array(fc.integer({ min: 1, max: 90 }), { minLength: 1 }),
+    async (text, sizes) => {
+      const bytes = Buffer.from(text);
+      const chunks: Buffer[] = [];
+      for (let at = 0; at < bytes.length; at += chunks.at(-1)?.length ?? 0)
+        chunks.push(bytes.subarray(at, at + sizes[chunks.length % sizes.length]));
+      server.use(
+        http.get(`${HERMES}/v1/runs/r/events`, () => new HttpResponse((ReadableStream as any).from(chunks))),
+      );
+      const events: unknown[] = [];
+      for await (const event of new HermesApi(HERMES, "key").events("r", new AbortController().signal))
+        events.push(event);
+      expect(eventsIn(text)).toMatchObject(events);
+      expect(events).toHaveLength(eventsIn(text).length);
+      expect(JSON.stringify(events)).not.toContain("\ufffd");
+    },
+  );
   await fc.assert(splitting, { seed: 19, numRuns: 60 });
 });

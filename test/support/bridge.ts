@@ -8,17 +8,21 @@ import { removeFolder, scratchFolder, until } from "./scratch.js";
 /** A SHONIN_HOME, and whichever bridge process runs in it. */
 export class TestBridge {
   served: ReturnType<typeof spawnCli> | undefined;
+  private port = "0";
   private readonly clients: ShoninClient[] = [];
 
   constructor(readonly home = scratchFolder()) {}
 
   /** Runs `shonin serve` on a free port. Called again after a kill, it takes the same port. */
   async serve(flags: string[] = [], options = {}) {
-    const port = this.served ? new URL(JSON.parse(this.served.output.stdout).url).port : "0";
-    const served = spawnCli(this.home, ["serve", "--json", "--port", port, ...flags], options);
+    const served = spawnCli(this.home, ["serve", "--json", "--port", this.port, ...flags], options);
     this.served = served;
     await until(() => served.output.stdout || served.child.exitCode !== null, "the bridge");
-    if (served.child.exitCode !== null) throw new Error(served.output.stdout + served.output.stderr);
+    if (!served.output.stdout.startsWith('{"url"')) {
+      await served.exited;
+      throw new Error(served.output.stdout + served.output.stderr);
+    }
+    this.port = new URL(JSON.parse(served.output.stdout).url).port;
     return this;
   }
 

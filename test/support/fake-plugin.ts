@@ -49,17 +49,35 @@ export class FakePlugin {
 }
 
 export function helloFrame(overrides = {}) {
-  const names = { instance: "home", boot: "1", host: "host", profile: "default", plugin: "0", hermes: "0.19.0" };
+  const names = {
+    instance: "home",
+    boot: "1",
+    host: "host",
+    profile: "default",
+    plugin: "0",
+    hermes: "0.19.0",
+  };
   const rest = { api: null, approvals: null, answerEverywhere: false, problems: [] };
   return { type: "hello", protocol: 1, now: Date.now() / 1000, ...names, ...rest, ...overrides };
 }
 
-export function reportFrame(command = "rm -rf a", { call = {}, origin = {}, subject = {}, ...overrides }: any = {}) {
+export function reportFrame(
+  command = "rm -rf a",
+  { call = {}, origin = {}, subject = {}, ...overrides }: any = {},
+) {
   const at = Date.now() / 1000;
   return {
     type: "ask",
     key: randomUUID(),
-    origin: { platform: "shonin", session: "s", sessionId: "1", chat: "c", chatName: "", subagent: false, ...origin },
+    origin: {
+      platform: "shonin",
+      session: "s",
+      sessionId: "1",
+      chat: "c",
+      chatName: "",
+      subagent: false,
+      ...origin,
+    },
     at,
     deadline: at + 600,
     via: ["hook"],

@@ -7,7 +7,12 @@ export class InProcessBridge extends TestBridge {
   running!: Awaited<ReturnType<typeof startBridge>>;
 
   async start(hermes?) {
-    this.running = await startBridge({ home: this.home, settings: { port: 0 }, logger: pino({ enabled: false }), hermes });
+    this.running = await startBridge({
+      home: this.home,
+      settings: { port: 0 },
+      logger: pino({ enabled: false }),
+      hermes,
+    });
     return this;
   }
 

@@ -9,7 +9,8 @@ export const recorded = (name) => JSON.parse(readFileSync(new URL(`${name}.json`
 
 export const recordedStream = (name) => readFileSync(new URL(`${name}.sse`, folder), "utf8");
 
-export const eventsIn = (stream) => [...stream.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
+export const eventsIn = (stream) =>
+  [...stream.matchAll(/^data: (.*)$/gm)].map(([, data]) => JSON.parse(data));
 
 /** Every recorded HTTP exchange. */
 export const exchanges = () => recordingNames(".json").flatMap((name) => recorded(name).http ?? []);

@@ -1,0 +1,101 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { prepareCall } from "../../src/consent/index.js";
+import { Grants } from "../../src/grants/grants.js";
+import { limits } from "../../src/protocol/constants.js";
+import { AskQueue } from "../../src/queue/queue.js";
+import { SqliteAskStore } from "../../src/store/ask-store.js";
+import { Database } from "../../src/store/database.js";
+
+const KEYS = ["a", "b", "c"];
+
+function newQueue() {
+  const db = new Database(":memory:");
+  const store = new SqliteAskStore(db);
+  return { store, queue: new AskQueue(store, new Grants(db)) };
+}
+
+// Every ask has the same text, so only its key can tell it from the others.
+const call = { tool: "terminal", arguments: { command: "rm -rf a" } };
+const { secrets, ...shown } = prepareCall(call, { agent: "a", conversation: "c" }, Buffer.alloc(32));
+const draft = (key): any => ({
+  ...shown,
+  key,
+  kind: "approval",
+  source: { id: "s", agent: "test", name: "s" },
+  conversation: { id: "c", name: "c" },
+  choices: ["once", "deny"],
+  offered: ["once", "deny"],
+  via: ["hook"],
+  expiresAt: new Date().toISOString(),
+});
+
+const step = fc.record({
+  key: fc.constantFrom(...KEYS),
+  does: fc.constantFrom("report", "callback", "stream", "allow", "deny", "confirm", "expire"),
+  awaited: fc.boolean(),
+});
+
+test("in any order of arrivals, repeats, decisions and expiry, an ask settles once, by its own decision or its source", async () => {
+  const property = fc.asyncProperty(fc.array(step, { minLength: 10, maxLength: 40 }), async (steps) => {
+    const { queue, store } = newQueue();
+    const claims = new Map();
+    const expected = new Map();
+    const ways = new Map(KEYS.map((key) => [key, new Set()]));
+    const reported: string[] = [];
+
+    for (const [index, { key, does, awaited }] of steps.entries()) {
+      const open = reported.includes(key) && !expected.has(key);
+      let done: Promise<unknown>;
+      if (does === "report" || does === "callback" || does === "stream") {
+        if (does === "report" && !reported.includes(key)) reported.push(key);
+        if (!expected.has(key)) ways.get(key)?.add(does === "report" ? "hook" : does);
+        done = does === "report" ? queue.raise(draft(key)) : queue.arrive("s", key, does);
+      } else if (does === "allow" || does === "deny") {
+        const by = { kind: "device", id: `${index}`, name: key };
+        const decision: any = {
+          id: `${index}`,
+          choice: does === "allow" ? "once" : "deny",
+          grant: null,
+          text: null,
+          by,
+        };
+        if (open && !claims.has(key)) claims.set(key, decision);
+        await queue.idle();
+        done = queue.claim(queue.find("s", key)?.ask.id ?? "none", decision, () => {});
+      } else {
+        const claim = does === "confirm" && claims.get(key);
+        if (open)
+          expected.set(
+            key,
+            claim ? { choice: claim.choice, by: claim.by } : { state: "expired", choice: null, by: null },
+          );
+        done = queue.settle(
+          "s",
+          key,
+          claim ? { choice: claim.choice, decision: claim.id } : { state: "expired", cause: "timeout" },
+        );
+      }
+      if (awaited) await done;
+    }
+
+    await queue.idle();
+    expect(queue.list().map(({ key }) => key)).toEqual(reported.filter((key) => !expected.has(key)));
+    expect(store.chain(0).links.map(({ body }) => JSON.parse(body).record.key)).toEqual([...expected.keys()]);
+    for (const key of reported) {
+      const { ask } = queue.find("s", key) as any;
+      expect(ask).toMatchObject(expected.get(key) ?? { state: claims.has(key) ? "relaying" : "waiting" });
+      expect(new Set(ask.via)).toEqual(ways.get(key));
+    }
+  });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
+test("a source past its limit is refused, and has room again once an ask closes", async () => {
+  const { queue } = newQueue();
+  for (let index = 0; index < limits.openAsksPerSource; index++) await queue.raise(draft(`${index}`));
+  await expect(queue.raise(draft("more"))).rejects.toMatchObject({ code: "limit_reached" });
+  await queue.raise({ ...draft("more"), source: { id: "other", agent: "test", name: "other" } });
+  await queue.settle("s", "0", { state: "expired", cause: "timeout" });
+  expect((await queue.raise(draft("more"))).isNew).toBe(true);
+});

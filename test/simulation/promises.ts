@@ -1,0 +1,97 @@
+// The design's promises, checked against what the model gateway knows really happened.
+import assert from "node:assert/strict";
+import { hasRun } from "./gateway.js";
+import type { World } from "./world.js";
+
+const STATE_OF = { timeout: "expired", stopped: "cancelled" };
+const stateOf = ({ how, choice }) => STATE_OF[how] ?? (choice === "deny" ? "denied" : "allowed");
+
+export function checkStep({ gateway, sent, seen, queue, store }: World) {
+  const records = [...seen.values()];
+  const decisionOf = (id) =>
+    records.flatMap(({ decisions }) => decisions).find((decision) => decision.id === id);
+
+  for (const [key, { applied, report }] of gateway.entries) {
+    if (!applied) continue;
+    const decision = decisionOf(applied.decision);
+    assert(decision, "a decision reached the gateway before it was committed");
+    const authors = sent.filter(
+      ({ proposal }) =>
+        proposal.key === key && proposal.choice === applied.choice && proposal.by.id === decision.by.id,
+    );
+    assert(authors.length > 0, "a decision met an ask that it did not name");
+    assert(
+      applied.choice === "deny" || authors.some(({ digestHeld }) => digestHeld),
+      "an allow with a wrong digest was relayed",
+    );
+    const choices = report.subject.call.smartDenied
+      ? ["once", "deny"]
+      : ["once", "session", "always", "deny"];
+    assert(choices.includes(applied.choice), "a choice that was not offered was relayed");
+    const uncertain = ["outcome_unknown", "storage_failed"];
+    const mayHaveRun = authors.some(({ error }) => !error || uncertain.includes(error.code));
+    assert(
+      mayHaveRun || !hasRun(gateway.entries.get(key) as never),
+      "a device was told that nothing ran, and it ran",
+    );
+  }
+
+  for (const { ask, key } of records) {
+    const { ending, applied } = gateway.entries.get(key) as any;
+    assert(!applied || ask.state !== "waiting", "an ask that Hermes has a decision for is offered again");
+    if (!ask.settledAt || ask.state === "unknown") continue;
+    if (ask.cause === "source_lost" || ask.cause === "source_restarted") {
+      const ours = seen.get(ask.id).decisions.some(({ id }) => id === ending?.decision);
+      assert(!ours && ask.choice === null, "a decision that took effect is logged as cancelled");
+      continue;
+    }
+    assert(ending, `an ask is ${ask.state} before its source said so`);
+    assert.equal(ask.state, stateOf(ending), "the log differs from what happened");
+    assert.equal(ask.choice, ending.choice ?? null);
+    assert.equal(
+      ask.by?.id ?? undefined,
+      decisionOf(ending.decision)?.by.id,
+      "the wrong decider is credited",
+    );
+  }
+
+  for (const { proposal, ask } of sent) {
+    if (!ask) continue;
+    const { ending } = gateway.entries.get(proposal.key) as any;
+    assert(
+      ending?.choice === proposal.choice && ask.by.id === proposal.by.id,
+      "a device was told that it won, and did not",
+    );
+  }
+
+  const open = queue.list();
+  assert.equal(new Set(open.map(({ key }) => key)).size, open.length, "one ask has two cards");
+  const announced = records.filter(({ ask }) => !ask.settledAt).map(({ ask }) => ask.id);
+  assert.deepEqual(
+    open.map(({ ask }) => ask.id),
+    announced,
+    "the order differs from what was announced",
+  );
+  assert.deepEqual(
+    store.openRecords().map(({ ask }) => ask.id),
+    announced,
+    "what was announced is not what is stored",
+  );
+}
+
+/** Once every message has arrived, nothing is lost and nothing is in doubt. */
+export function checkAtRest({ gateway, queue }: World) {
+  const waiting = queue.list().map(({ key, ask }) => `${key} ${ask.state}`);
+  assert.deepEqual(
+    waiting.sort(),
+    gateway
+      .live()
+      .map(({ report }) => `${report.key} waiting`)
+      .sort(),
+    "an ask is lost",
+  );
+  for (const [key, { boot, ending }] of gateway.entries) {
+    if (boot === gateway.boot && ending)
+      assert.equal(queue.find("gw", key)?.ask.state, stateOf(ending), "an ending is lost");
+  }
+}
