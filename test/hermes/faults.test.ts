@@ -23,7 +23,11 @@ beforeAll(async () => {
     prepare: async (starting: Stack) => {
       link = await startProxy(() => starting.bridge.url);
       api = await startProxy(() => starting.gateway.url);
-      const extra = { url: link.url, token_file: homeFiles(starting.bridge.home).sourceToken, api_url: api.url };
+      const extra = {
+        url: link.url,
+        token_file: homeFiles(starting.bridge.home).sourceToken,
+        api_url: api.url,
+      };
       starting.configure(["platforms", "shonin", "extra"], extra);
     },
   });
@@ -37,14 +41,21 @@ afterAll(async () => {
 function counted() {
   const { path, command } = stack.target();
   const tally = `${path}.tally`;
-  return { command: `printf x >> ${tally}; ${command}`, runs: () => (existsSync(tally) ? readFileSync(tally).length : 0) };
+  return {
+    command: `printf x >> ${tally}; ${command}`,
+    runs: () => (existsSync(tally) ? readFileSync(tally).length : 0),
+  };
 }
 
 /** Waits for the turn to end in Hermes itself, then holds the one log row against the disk. */
 async function reckon(job) {
   const row = await stack.logged(job.command);
-  const results = () => stack.gateway.model.requests.filter(({ messages }) => messages.at(-1)?.role === "tool");
-  await until(() => results().some(({ messages }) => JSON.stringify(messages.at(-2)).includes(job.command)), "the tool's result");
+  const results = () =>
+    stack.gateway.model.requests.filter(({ messages }) => messages.at(-1)?.role === "tool");
+  await until(
+    () => results().some(({ messages }) => JSON.stringify(messages.at(-2)).includes(job.command)),
+    "the tool's result",
+  );
   expect(job.runs()).toBe(row.state === "allowed" ? 1 : 0);
   expect((await stack.phone.call("log.list", { text: job.command })).asks).toEqual([row]);
   return row;
@@ -55,7 +66,9 @@ async function reconnected() {
   await stack.linked();
 }
 
-test(`kill -9 of the bridge at each stage of a decision, ${KILLS} times`, { timeout: 120_000 + KILLS * 20_000 }, async () => {
+test(`kill -9 of the bridge at each stage of a decision, ${KILLS} times`, {
+  timeout: 120_000 + KILLS * 20_000,
+}, async () => {
   for (let round = 0; round < KILLS; round++) {
     const [stage, lap] = [STAGES[round % STAGES.length], Math.floor(round / STAGES.length)];
     const choice = (round + lap) % 3 === 2 ? "deny" : "once";
@@ -65,15 +78,20 @@ test(`kill -9 of the bridge at each stage of a decision, ${KILLS} times`, { time
     if (stage === "before the ask") {
       await stack.bridge.kill();
       const { run_id } = await (await stack.api("POST", "/v1/runs", { input: shell(job.command) })).json();
-      await until(async () => (await (await stack.api("GET", `/v1/runs/${run_id}`)).json()).status === "waiting_for_approval");
+      await until(
+        async () =>
+          (await (await stack.api("GET", `/v1/runs/${run_id}`)).json()).status === "waiting_for_approval",
+      );
     } else {
       await stack.begin((round + lap) % 2 ? "chat" : "run", shell(job.command));
       ask = await stack.ask(job.command);
-      if (stage === "relaying" || stage === "applied") link.freeze("", stage === "relaying" ? "both" : "from client");
+      if (stage === "relaying" || stage === "applied")
+        link.freeze("", stage === "relaying" ? "both" : "from client");
       if (stage !== "waiting") told = stack.phone.decide(ask, { choice }).catch((error) => error);
       // Each lap kills a little later in the few milliseconds that a decision takes.
       if (stage === "decision sent") await sleep(lap % 8);
-      if (stage === "relaying" || stage === "applied") await until(() => stack.phone.asks[0]?.state === "relaying");
+      if (stage === "relaying" || stage === "applied")
+        await until(() => stack.phone.asks[0]?.state === "relaying");
       if (stage === "applied" && choice === "once") await until(job.runs);
       if (stage === "confirmed") await told;
       await stack.bridge.kill();
@@ -101,21 +119,34 @@ test("of two devices that race, one wins, and the other learns who", async () =>
     const job = counted();
     await stack.begin("run", shell(job.command));
     const ask = await stack.ask(job.command);
-    const signed = [await stack.phone.sign(ask, { choice: "once" }), await tablet.sign(ask, { choice: "deny" })];
+    const signed = [
+      await stack.phone.sign(ask, { choice: "once" }),
+      await tablet.sign(ask, { choice: "deny" }),
+    ];
     const order = round % 2 ? [0, 1] : [1, 0];
-    const results = await Promise.allSettled(order.map((index) => [stack.phone, tablet][index].call("asks.decide", signed[index])));
+    const results = await Promise.allSettled(
+      order.map((index) => [stack.phone, tablet][index].call("asks.decide", signed[index])),
+    );
     const row = await reckon(job);
     expect(results.find(({ status }) => status === "fulfilled")).toMatchObject({ value: row });
-    expect(results.find(({ status }) => status === "rejected")).toMatchObject({ reason: { code: "already_decided", details: { ask: row } } });
+    expect(results.find(({ status }) => status === "rejected")).toMatchObject({
+      reason: { code: "already_decided", details: { ask: row } },
+    });
   }
 });
 
-test("an answer at the instant of expiry either runs and says so, or does neither", { timeout: 120_000 + EXPIRY_RACES * 5000 }, async () => {
+test("an answer at the instant of expiry either runs and says so, or does neither", {
+  timeout: 120_000 + EXPIRY_RACES * 5000,
+}, async () => {
   stack.configure(["approvals", "timeout"], 2);
   const race = async (index) => {
     const job = counted();
     await stack.begin("chat", shell(job.command));
-    const ask = await until(async () => stack.phone.asks.find(({ shown }) => shown.includes(job.command)) ?? (await stack.phone.call("log.list", { text: job.command })).asks[0]);
+    const ask = await until(
+      async () =>
+        stack.phone.asks.find(({ shown }) => shown.includes(job.command)) ??
+        (await stack.phone.call("log.list", { text: job.command })).asks[0],
+    );
     await sleep(Date.parse(ask.expiresAt) - Date.now() + ((index * 7) % 40) - 10);
     const told = await stack.phone.decide(ask, { choice: "once" }).catch((error) => error);
     const { state } = await reckon(job);
@@ -123,35 +154,45 @@ test("an answer at the instant of expiry either runs and says so, or does neithe
     return state;
   };
   const states: string[] = [];
-  while (states.length < EXPIRY_RACES) states.push(...(await Promise.all([0, 1, 2].map((each) => race(states.length + each)))));
+  while (states.length < EXPIRY_RACES)
+    states.push(...(await Promise.all([0, 1, 2].map((each) => race(states.length + each)))));
   stack.configure(["approvals", "timeout"], 120);
   expect(states.filter((state) => state !== "allowed" && state !== "expired")).toEqual([]);
-  if (process.env.SHONIN_EXPIRY_RACES) console.log(states.filter((state) => state === "allowed").length, "allowed");
+  if (process.env.SHONIN_EXPIRY_RACES)
+    console.log(states.filter((state) => state === "allowed").length, "allowed");
 });
 
-test.each(["cut", "freeze"] as const)("after a %s of the run's stream, its ask still appears, and the run goes on", async (fault) => {
-  const [job, gate] = [counted(), join(stack.gateway.workspace, `go-${fault}`)];
-  const steps = [`until [ -e ${gate} ]; do sleep 0.05; done`, job.command];
-  api.cut();
-  const conversation = await stack.begin("run", script(...steps.map((command): any => ["terminal", { command }])));
-  await expect.poll(() => api.count("/events")).toBe(1);
-  api[fault]("/events");
-  mkdirSync(gate);
-  const ask = await stack.ask(job.command);
-  const status = () => stack.phone.runs.find((run) => run.conversation === conversation)?.status;
-  await expect.poll(status).toBe("waiting_for_approval");
-  await stack.phone.decide(ask, { choice: "once" });
-  expect((await reckon(job)).state).toBe("allowed");
-  api.cut("/events");
-  await expect.poll(status).toBe("completed");
-});
+test.each(["cut", "freeze"] as const)(
+  "after a %s of the run's stream, its ask still appears, and the run goes on",
+  async (fault) => {
+    const [job, gate] = [counted(), join(stack.gateway.workspace, `go-${fault}`)];
+    const steps = [`until [ -e ${gate} ]; do sleep 0.05; done`, job.command];
+    api.cut();
+    const conversation = await stack.begin(
+      "run",
+      script(...steps.map((command): any => ["terminal", { command }])),
+    );
+    await expect.poll(() => api.count("/events")).toBe(1);
+    api[fault]("/events");
+    mkdirSync(gate);
+    const ask = await stack.ask(job.command);
+    const status = () => stack.phone.runs.find((run) => run.conversation === conversation)?.status;
+    await expect.poll(status).toBe("waiting_for_approval");
+    await stack.phone.decide(ask, { choice: "once" });
+    expect((await reckon(job)).state).toBe("allowed");
+    api.cut("/events");
+    await expect.poll(status).toBe("completed");
+  },
+);
 
 test("a decision sent down a half-open link is unknown, runs nothing, and can be given again", async () => {
   const job = counted();
   await stack.begin("chat", shell(job.command));
   const ask = await stack.ask(job.command);
   link.freeze();
-  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "outcome_unknown" });
+  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({
+    code: "outcome_unknown",
+  });
   expect((await stack.ask(job.command)).id).toBe(ask.id);
   expect(job.runs()).toBe(0);
   await stack.phone.decide(ask, { choice: "once" });
@@ -166,8 +207,14 @@ test("a gateway that is killed has its asks cancelled at its next boot, and noth
   await expect.poll(() => stack.phone.gateways).toMatchObject([{ linked: false }]);
   await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "source_offline" });
   await stack.gateway.start();
-  expect(await stack.closed(ask)).toMatchObject({ state: "cancelled", cause: "source_restarted", choice: null });
+  expect(await stack.closed(ask)).toMatchObject({
+    state: "cancelled",
+    cause: "source_restarted",
+    choice: null,
+  });
   await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "cancelled" });
-  await expect.poll(() => stack.phone.runs.find((run) => run.conversation === conversation)?.status).toBe("cancelled");
+  await expect
+    .poll(() => stack.phone.runs.find((run) => run.conversation === conversation)?.status)
+    .toBe("cancelled");
   expect(job.runs()).toBe(0);
 });

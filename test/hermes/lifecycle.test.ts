@@ -47,7 +47,10 @@ describe("the bridge that the plugin starts", () => {
     const prepare = async (starting: Stack) => {
       // Hermes's other processes load the plugin too, and must start nothing.
       const { hermes, env } = starting.gateway;
-      await promisify(execFile)(hermes, ["-z", script(["terminal", { command: "touch ran-in-cli" }])], { env, cwd: starting.gateway.workspace });
+      await promisify(execFile)(hermes, ["-z", script(["terminal", { command: "touch ran-in-cli" }])], {
+        env,
+        cwd: starting.gateway.workspace,
+      });
       expect(existsSync(join(starting.gateway.workspace, "ran-in-cli"))).toBe(true);
       expect(existsSync(homeFiles(starting.bridge.home).database)).toBe(false);
       installProbe(starting, LATER);
@@ -60,25 +63,34 @@ describe("the bridge that the plugin starts", () => {
   test("keeps its files private, and gets none of the gateway's keys", async () => {
     const { home, pid } = stack.bridge;
     const { database, hostToken, sourceToken, device, log } = homeFiles(home);
-    const modes = [home, database, hostToken, sourceToken, device, log].map((path) => statSync(path).mode & 0o777);
+    const modes = [home, database, hostToken, sourceToken, device, log].map(
+      (path) => statSync(path).mode & 0o777,
+    );
     expect(modes).toEqual([0o700, 0o600, 0o600, 0o600, 0o600, 0o600]);
     const { stdout } = await promisify(execFile)("ps", ["eww", "-p", `${pid}`]);
     expect(stdout).toContain("SHONIN_HOME");
-    const seen = [stdout, JSON.stringify(await stack.phone.call("status", {})), readFileSync(log, "utf8")].join();
+    const seen = [
+      stdout,
+      JSON.stringify(await stack.phone.call("status", {})),
+      readFileSync(log, "utf8"),
+    ].join();
     for (const secret of ["SOME_PROVIDER_KEY", stack.gateway.key]) expect(seen).not.toContain(secret);
   });
 
-  test.each(["chat", "run"] as const)("is restarted after kill -9, and a %s's ask is answerable under its id", async (path) => {
-    const target = stack.target();
-    await stack.begin(path, shell(target.command));
-    const { id } = await stack.ask(target.command);
-    await stack.bridge.kill();
-    await stack.phone.refresh();
-    await stack.linked();
-    expect((await stack.bridge.cli("asks", "--json")).json).toMatchObject([{ id, state: "waiting" }]);
-    expect((await stack.bridge.cli("allow", id)).code).toBe(0);
-    await expect.poll(target.exists).toBe(false);
-  });
+  test.each(["chat", "run"] as const)(
+    "is restarted after kill -9, and a %s's ask is answerable under its id",
+    async (path) => {
+      const target = stack.target();
+      await stack.begin(path, shell(target.command));
+      const { id } = await stack.ask(target.command);
+      await stack.bridge.kill();
+      await stack.phone.refresh();
+      await stack.linked();
+      expect((await stack.bridge.cli("asks", "--json")).json).toMatchObject([{ id, state: "waiting" }]);
+      expect((await stack.bridge.cli("allow", id)).code).toBe(0);
+      await expect.poll(target.exists).toBe(false);
+    },
+  );
 
   test("answers by Hermes's own request id where it has them", () => {
     expect(probed(stack).filter(({ kind }) => kind === "resolve")).toEqual(
@@ -88,12 +100,17 @@ describe("the bridge that the plugin starts", () => {
 
   test("stays the only one when the adapter reconnects, and a second `serve` exits 1", async () => {
     const [{ pid }, target] = [stack.bridge, stack.target()];
-    await stack.begin("run", script(["terminal", { command: "echo reconnect" }], ["terminal", { command: target.command }]));
+    await stack.begin(
+      "run",
+      script(["terminal", { command: "echo reconnect" }], ["terminal", { command: target.command }]),
+    );
     await stack.phone.decide(await stack.ask(target.command), { choice: "once" });
     await expect.poll(target.exists).toBe(false);
     const second = await stack.bridge.cli("serve", "--port", "0");
     expect([second.code, stack.bridge.pid, stack.phone.gateways.length]).toEqual([1, pid, 1]);
-    expect(second.stderr).toContain(`Another bridge is already running in ${stack.bridge.home} (process ${pid}`);
+    expect(second.stderr).toContain(
+      `Another bridge is already running in ${stack.bridge.home} (process ${pid}`,
+    );
   });
 
   test("exits soon after its gateway, whose stop is not logged as a denial", async () => {
@@ -103,7 +120,11 @@ describe("the bridge that the plugin starts", () => {
     await stack.gateway.stop();
     await until(() => readAddress(stack.bridge.home) === null, "the bridge to exit");
     await stack.bridge.serve();
-    expect((await stack.bridge.cli("show", id, "--json")).json).toMatchObject({ state: "cancelled", choice: null, by: null });
+    expect((await stack.bridge.cli("show", id, "--json")).json).toMatchObject({
+      state: "cancelled",
+      choice: null,
+      by: null,
+    });
     expect(target.exists()).toBe(true);
   });
 });
@@ -122,8 +143,13 @@ approval.__class__ = Renamed`;
   try {
     expect(stack.phone.gateways[0].problems.join()).toContain("tools.approval._get_approval_timeout");
     const target = stack.target();
-    const { run_id: run } = await (await stack.api("POST", "/v1/runs", { input: shell(target.command) })).json();
-    await until(async () => (await (await stack.api("GET", `/v1/runs/${run}`)).json()).status === "waiting_for_approval");
+    const { run_id: run } = await (
+      await stack.api("POST", "/v1/runs", { input: shell(target.command) })
+    ).json();
+    await until(
+      async () =>
+        (await (await stack.api("GET", `/v1/runs/${run}`)).json()).status === "waiting_for_approval",
+    );
     expect(await stack.phone.call("asks.list", {})).toEqual([]);
     await stack.api("POST", `/v1/runs/${run}/approval`, { choice: "once" });
     await expect.poll(target.exists).toBe(false);

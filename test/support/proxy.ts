@@ -30,7 +30,9 @@ export async function startProxy(target: () => string) {
       [pair.far, near],
     ]) {
       from.on("data", (data) => pair.frozen.includes(from) || to.write(data));
-      from.on("error", () => {}).on("close", () => pair.frozen.length > 0 || (pairs.delete(pair) && to.end()));
+      from
+        .on("error", () => {})
+        .on("close", () => pair.frozen.length > 0 || (pairs.delete(pair) && to.end()));
     }
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -48,7 +50,8 @@ export async function startProxy(target: () => string) {
     },
     /** Both ends think that it is open, and nothing passes: either way, or only from the client. */
     freeze: (request = "", ways: "both" | "from client" = "both") => {
-      for (const pair of matching(request)) pair.frozen = ways === "both" ? [pair.near, pair.far] : [pair.near];
+      for (const pair of matching(request))
+        pair.frozen = ways === "both" ? [pair.near, pair.far] : [pair.near];
     },
     close: () => {
       server.close();
