@@ -2,6 +2,7 @@
 import { signal } from "@preact/signals";
 import { loadIdentity, saveIdentity } from "../identity.js";
 import { t } from "../language.js";
+import { startReach } from "../reach/index.js";
 import {
   type DeviceIdentity,
   deviceKeyOf,
@@ -118,7 +119,10 @@ async function spend(): Promise<void> {
 
 /** Resolves once the bridge has accepted or refused the key. */
 async function join(identity: DeviceIdentity): Promise<boolean> {
-  if (client?.connection !== "online") followPairings(connect(identity));
+  if (client?.connection !== "online") {
+    followPairings(connect(identity));
+    startReach(client);
+  }
   joining.value = { step: "joined" };
   return client.connect().then(
     () => true,

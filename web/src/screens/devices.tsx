@@ -3,6 +3,7 @@ import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { encode } from "uqr";
 import { duration, moment, t } from "../language.js";
+import { ReachSettings } from "../reach/settings.js";
 import type { Device, PairingOffer } from "../sdk.js";
 import { client, me, now } from "../state/bridge.js";
 import { offer } from "../state/news.js";
@@ -25,6 +26,7 @@ export function Devices(): VNode {
         </ul>
       </section>
       <PairAnother />
+      <ReachSettings client={client} />
     </div>
   );
 }

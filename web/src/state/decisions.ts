@@ -1,5 +1,6 @@
 // Sends decisions, and remembers which of them met with silence or a refusal.
 import { batch, signal } from "@preact/signals";
+import { passkeyFor } from "../reach/index.js";
 import { type Ask, type Decision, type ErrorCode, ShoninError, type SignedDecision } from "../sdk.js";
 import { client } from "./bridge.js";
 import { kept } from "./kept.js";
@@ -40,7 +41,11 @@ interface Result {
 
 async function send(asks: Ask[], decision: Decision): Promise<Result[]> {
   const decisions: SignedDecision[] = [];
-  for (const ask of asks) decisions.push(await client.sign(ask, decision));
+  for (const ask of asks) {
+    decisions.push(
+      await client.sign(ask, { ...decision, passkey: passkeyFor(client, ask, decision.choice) }),
+    );
+  }
   const [only, ...others] = decisions;
   if (only && others.length === 0) {
     const ask = await client.call("asks.decide", only);
