@@ -6,8 +6,10 @@ import { readIfPresent, readJsonIfPresent } from "../home/files.js";
 import { cliPath, homeFiles, shoninHome } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
 
-/** Both for a bridge on another host, and neither for the one in SHONIN_HOME. */
 export interface BridgeFlags {
+  /** SHONIN_HOME unless given. */
+  home?: string;
+  /** With `tokenFile`: a bridge on another host, or under another user. */
   url?: string;
   tokenFile?: string;
 }
@@ -31,14 +33,14 @@ export function readToken(file: string): string {
 /** Starts this home's bridge if none runs and an agent has been connected. */
 export async function openSource(
   agent: string,
-  flags: BridgeFlags & { home?: string; outageMs?: number } = {},
+  flags: BridgeFlags & { outageMs?: number } = {},
 ): Promise<ShoninSource> {
   checkBridgeFlags(flags);
   const { url, tokenFile, home = shoninHome(), outageMs } = flags;
   if (url && tokenFile) return new ShoninSource({ url, token: readToken(tokenFile), agent, outageMs });
 
   const starter = new Starter(home);
-  while (!readAddress(home) && starter.start()) await sleep(25);
+  await starter.ensure();
   localUrl(home);
   const token = readToken(tokenFile ?? homeFiles(home).sourceToken);
   const redial = (): string => {
@@ -57,16 +59,17 @@ function localUrl(home: string): string {
 /** Of several that start a bridge at once, the lock lets one through. */
 class Starter {
   private startedAt = -Infinity;
-  private giveUpAt: number | undefined;
+  private giveUpAt = 0;
   private missedAt = -Infinity;
   private missingSince = 0;
 
   constructor(private readonly home: string) {}
 
-  /** False when there is no bridge to wait for any more. */
-  start(): boolean {
-    if (this.giveUpAt === undefined) this.giveUpAt = this.spawn() ? performance.now() + START_MS : 0;
-    return performance.now() < this.giveUpAt;
+  /** Returns when a bridge runs, or when there is none to wait for. */
+  async ensure(): Promise<void> {
+    if (readAddress(this.home) || !this.spawn()) return;
+    this.giveUpAt = performance.now() + START_MS;
+    while (!readAddress(this.home) && performance.now() < this.giveUpAt) await sleep(25);
   }
 
   /** Whoever ran the last bridge gets a few seconds to bring it back, with their own flags. */
@@ -92,7 +95,7 @@ class Starter {
       .on("error", () => {})
       // It failed, or lost the lock to one that is about to serve.
       .on("exit", () => {
-        this.giveUpAt = Math.min(this.giveUpAt ?? 0, performance.now() + 2000);
+        this.giveUpAt = Math.min(this.giveUpAt, performance.now() + 2000);
       })
       .unref();
     return true;

@@ -10,6 +10,7 @@ import type { AskDraft } from "../queue/record.js";
 import { titleOf } from "./names.js";
 
 const PREFIX = "agent:";
+const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 
 /** The same for every process that asks with this credential under this name. */
 export function sourceIdOf(credentialId: string, agent: string): string {
@@ -32,16 +33,14 @@ export function draftOf(raise: Raise, credential: Credential, key: Buffer): AskD
   const { secrets, ...prepared } =
     "call" in subject ? prepareCall(subject.call, asker, key) : prepareQuestion(subject.question, asker, key);
   // Hashed, since a source may put anything in these, and ids are stored and shown as they are.
-  const conversationId = createHmac("sha256", key)
-    .update(JSON.stringify([source.id, session, session ? null : task]))
-    .digest("hex")
-    .slice(0, 24);
+  const hash = createHmac("sha256", key).update(JSON.stringify([source.id, session, session ? null : task]));
+  const conversationId = [agent, ...(session?.match(UUID) ?? []), hash.digest("hex").slice(0, 24)].join(":");
   const common = {
     ...prepared,
     key: raise.request,
     source,
-    conversation: { id: `${agent}:${conversationId}`, name: presentText(task, key, secrets) },
-    via: [raise.via ?? "sdk"],
+    conversation: { id: conversationId, name: presentText(task, key, secrets) },
+    via: [raise.via ?? "sdk", ...(raise.fromSupervisor ? ["supervisor"] : [])],
     expiresAt: new Date(Date.now() + raise.waitMs).toISOString(),
     canHandBack: raise.canHandBack ?? false,
     confirmation: "delivered" as const,

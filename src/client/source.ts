@@ -136,7 +136,9 @@ export class ShoninSource {
     const { conversation, session, canHandBack, needsDevice, via, waitMs = DEFAULT_WAIT_MS } = request;
     const subject = "call" in request ? { call: request.call } : { question: request.question };
     const named = { agent: this.agent, request: request.id ?? crypto.randomUUID() };
-    const params = { ...named, subject, waitMs, conversation, session, canHandBack, needsDevice, via };
+    const fromSupervisor = Boolean(globalThis.process?.env.SHONIN_SUPERVISOR);
+    const terms = { waitMs, conversation, session, canHandBack, needsDevice, fromSupervisor, via };
+    const params = { ...named, subject, ...terms };
     const frame = JSON.stringify({ params });
     const room = limits.sourceFrameBytes - 1024;
     if (frame.length * 3 > room && new TextEncoder().encode(frame).length > room) {

@@ -3,14 +3,12 @@ import { z } from "zod";
 import { AskState, Cause, Choice, Decider } from "./ask.js";
 import { Call, Question } from "./call.js";
 import { Empty, type MethodTable } from "./method.js";
+import { AGENT_NAME, LONGEST_WAIT_MS } from "./source-rules.js";
 
 const Named = z.object({
   agent: z
     .string()
-    .regex(
-      /^(?!hermes)[a-z][a-z0-9_-]{0,31}$/,
-      "expected up to 32 of a-z, 0-9, _ and -, which start with a letter and not with hermes",
-    )
+    .regex(AGENT_NAME.pattern, `expected ${AGENT_NAME.rule}`)
     .describe("`claude`, `codex`, `script` or a name of your own. With the credential, it names the source."),
   request: z.string().min(1).max(200).describe("The source's own id for the ask. It is never used again."),
 });
@@ -23,12 +21,13 @@ const Raise = Named.extend({
   waitMs: z
     .int()
     .min(1)
-    .max(7 * 86_400_000)
+    .max(LONGEST_WAIT_MS)
     .describe("How long the bridge waits for an answer. A repeat keeps the first deadline."),
   conversation: z.string().max(1000).optional().describe("What the card calls the task."),
   session: z.string().min(1).max(1000).optional().describe("The task's id. Without one, nothing is granted."),
   canHandBack: z.boolean().optional().describe("The source has a prompt of its own to fall back on."),
   needsDevice: z.boolean().optional().describe("End at once if no device is paired."),
+  fromSupervisor: z.boolean().optional().describe("It is a supervising agent's own, so none may answer it."),
   via: z
     .enum(["hook", "mcp", "cli", "sdk"])
     .optional()

@@ -1,3 +1,112 @@
-import type { Command } from "commander";
+import { writeSync } from "node:fs";
+import { Argument, type Command, InvalidArgumentError } from "commander";
+import type { HookFlags } from "../../agents/hook.js";
+import { AGENTS, type Agent, WAIT_SECONDS } from "../../agents/names.js";
+import { messageOf } from "../../protocol/errors.js";
+import { AGENT_NAME, LONGEST_WAIT_MS } from "../../protocol/source-rules.js";
+import { define, duration } from "../define.js";
+import { note } from "../output.js";
 
-export function addAgentCommands(_program: Command): void {}
+const HOOK_WAIT = `how long an ask waits: ${WAIT_SECONDS.claude}s for claude, ${WAIT_SECONDS.codex}s for codex`;
+
+export function addAgentCommands(program: Command): void {
+  const agent = (): Argument => new Argument("<agent>", "the agent").choices(AGENTS);
+
+  asSource(define(program, "connect", "Send Claude Code's or Codex's asks here.", "shonin connect claude"))
+    .addArgument(agent())
+    .option("--wait <time>", HOOK_WAIT, waitTime)
+    .option("--yes", "do not ask for confirmation")
+    .option("--dry-run", "only show what would change")
+    .action(async (name, flags) => (await import("../../agents/connect.js")).connect(name, flags));
+
+  define(program, "disconnect", "Take back what connect changed.", "shonin disconnect claude")
+    .addArgument(agent())
+    .option("--yes", "do not ask for confirmation")
+    .option("--dry-run", "only show what would change")
+    .action(async (name, flags) => (await import("../../agents/connect.js")).disconnect(name, flags));
+
+  asSource(define(program, "hook", "The hook that connect installs.", "shonin hook claude < request.json"))
+    .addArgument(agent())
+    .option("--wait <time>", HOOK_WAIT, waitTime)
+    .option("--home <folder>", "use this folder as SHONIN_HOME")
+    .exitOverride((error) => {
+      if (error.exitCode !== 0) endHook(error.message.replace(/^error: /, ""));
+      throw error;
+    })
+    .action(hook);
+
+  asSource(program.command("mcp"))
+    .description("Serve the MCP tools permission_prompt and ask_user on standard input and output.")
+    .option("--wait <time>", "how long an ask waits", waitTime, 600)
+    .option("--agent <name>", "what the cards call the agent", agentName)
+    .addHelpText("after", "\nExample:\n  claude mcp add shonin -- shonin mcp")
+    .action(async (flags) => (await import("../../agents/mcp.js")).serveMcp(flags));
+
+  const ask = "Ask for approval. Exit 0: allowed or answered; 1: denied; 3: unanswered.";
+  asScript(define(program, "ask <question>", ask, 'shonin ask "Deploy?" && ./deploy'))
+    .option("--option <answer>", "offer this answer, and print the one picked; repeat it", collect)
+    .option("--text", "take a typed answer, and print it")
+    .action(async (text, flags) => (await import("../../agents/script.js")).ask(text, flags));
+
+  const exec = "Run a command once it is allowed. Exit: the command's own; 126: denied; 124: unanswered.";
+  asScript(define(program, "exec <command...>", exec, "shonin exec -- terraform apply"))
+    .usage("[options] -- <command...>")
+    .action(async (argv, flags) => (await import("../../agents/script.js")).exec(argv, flags));
+}
+
+function asSource(command: Command): Command {
+  return command
+    .option("--url <url>", "a bridge on another host or under another user")
+    .option("--token-file <file>", "the credential that it issued");
+}
+
+function asScript(command: Command): Command {
+  return asSource(command)
+    .option("--wait <time>", "how long the ask waits", waitTime, 600)
+    .option("--reason <text>", "why, for the card")
+    .option("--session <id>", "name the task, so that the same ask can be allowed for all of it")
+    .option("--agent <name>", "what the card calls this script", agentName, "script");
+}
+
+let hasReplied = false;
+
+/** Whatever goes wrong, a hook gives no decision and exits 0: Codex takes exit 2 for a denial. */
+function endHook(failure?: unknown): never {
+  try {
+    if (!hasReplied) writeSync(1, "{}\n");
+    if (failure) note(`shonin: no decision: ${messageOf(failure)}`);
+  } finally {
+    process.exit(0);
+  }
+}
+
+async function hook(agent: Agent, flags: HookFlags): Promise<void> {
+  process.on("uncaughtException", endHook);
+  let written: Promise<unknown> | undefined;
+  try {
+    const { runHook } = await import("../../agents/hook.js");
+    await runHook(agent, flags, (output) => {
+      hasReplied = true;
+      written = new Promise((done) => process.stdout.write(`${JSON.stringify(output)}\n`, done));
+    });
+    await written;
+    endHook();
+  } catch (error) {
+    endHook(error);
+  }
+}
+
+function waitTime(value: string): number {
+  const seconds = duration(value);
+  if (seconds * 1000 <= LONGEST_WAIT_MS) return seconds;
+  throw new InvalidArgumentError("An ask can wait for at most 7d.");
+}
+
+function agentName(value: string): string {
+  if (AGENT_NAME.pattern.test(value)) return value;
+  throw new InvalidArgumentError(`Give ${AGENT_NAME.rule}.`);
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
