@@ -3,7 +3,7 @@
 import json
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from queue import SimpleQueue
 from typing import Any
 
@@ -19,8 +19,10 @@ logger = logging.getLogger(__name__)
 _wire_logger = logging.getLogger("shonin.wire")
 _wire_logger.setLevel(logging.CRITICAL)
 
+# Each is a little inside the bridge's own limit.
 _FRAME_BYTES = 15 * 1024 * 1024
 _NESTING = 150
+_VALUES = 200_000
 _TICK_SECONDS = 0.1
 _REDIAL_SECONDS = 2.0
 
@@ -126,19 +128,20 @@ def _encode(message: Json) -> str | None:
     )
     for attempt in (message, *(message | {"subject": message["subject"] | {"call": each}} for each in lesser)):
         try:
-            if len(text := json.dumps(_exact(attempt, _NESTING), allow_nan=False)) <= _FRAME_BYTES:
+            exact = _exact(attempt, _NESTING, iter(range(_VALUES)))
+            if len(text := json.dumps(exact, allow_nan=False)) <= _FRAME_BYTES:
                 return text
         except (ValueError, TypeError):
             continue
     return None
 
 
-def _exact(value: Any, depth: int) -> Any:
+def _exact(value: Any, depth: int, budget: Iterator[int]) -> Any:
     """JavaScript would round a long integer, and two different calls would look the same."""
-    if depth == 0:
-        raise ValueError("nested too deeply")
+    if depth == 0 or next(budget, None) is None:
+        raise ValueError("past the bridge's limits")
     if isinstance(value, dict):
-        return {name: _exact(item, depth - 1) for name, item in value.items()}
+        return {name: _exact(item, depth - 1, budget) for name, item in value.items()}
     if isinstance(value, list):
-        return [_exact(item, depth - 1) for item in value]
+        return [_exact(item, depth - 1, budget) for item in value]
     return str(value) if isinstance(value, int) and abs(value) >= 2**53 else value

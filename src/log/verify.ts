@@ -4,6 +4,7 @@ import type { ChainLink } from "../protocol/asks.js";
 import type { DecisionMessage } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { AskRecord, Decision } from "../queue/record.js";
+import { STATE_AFTER } from "../queue/transitions.js";
 import { type LogEntry, linkHash } from "./chain.js";
 
 export interface Verified {
@@ -62,7 +63,8 @@ export class ChainVerifier {
     const agrees =
       winner?.by.kind === "device" &&
       winner.by.id === ask.by.id &&
-      winner.choice === (ask.choice ?? "hand_back");
+      winner.choice === (ask.choice ?? "hand_back") &&
+ ask.state === (ask.choice ? STATE_AFTER[ask.choice] : "handed_back");
     return agrees ? undefined : "its outcome is not the one that the device signed";
   }
 

@@ -10,6 +10,8 @@ export const limits = {
   deviceFrameBytes: MiB,
   /** Depth of arrays and objects in one message. */
   nesting: 200,
+  /** Values of any kind in one message. */
+  values: 500_000,
   /** A call whose arguments are larger, in UTF-8, is not shown in full and can only be denied. */
   callBytes: 2 * MiB,
   /** A denial's reason, an answer or a chat turn, in characters. */

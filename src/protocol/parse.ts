@@ -4,9 +4,7 @@ import { ShoninError } from "./errors.js";
 
 /** No message quotes the input, which may hold a secret. */
 export function parseJson(text: string): unknown {
-  if (nestsTooDeeply(text)) {
-    throw new ShoninError("bad_request", `The message nests more than ${limits.nesting} levels deep.`);
-  }
+  checkShape(text);
   try {
     return JSON.parse(text);
   } catch {
@@ -24,15 +22,19 @@ export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unkno
 }
 
 /** Counted on the text, so that millions of brackets are refused before they become objects. */
-function nestsTooDeeply(text: string): boolean {
+function checkShape(text: string): void {
   let depth = 0;
+  let values = 0;
   let inString = false;
   for (let index = 0; index < text.length; index++) {
     const character = text[index];
     if (character === '"') inString = !inString;
     else if (inString) index += character === "\\" ? 1 : 0;
     else if (character === "]" || character === "}") depth--;
-    else if ((character === "[" || character === "{") && ++depth > limits.nesting) return true;
+    else if ((character === "[" || character === "{") && ++depth > limits.nesting) {
+      throw new ShoninError("bad_request", `The message nests more than ${limits.nesting} levels deep.`);
+    } else if ((character === "," || character === "[" || character === "{") && ++values > limits.values) {
+      throw new ShoninError("too_large", `The message holds more than ${limits.values} values.`);
+    }
   }
-  return false;
 }

@@ -2,7 +2,7 @@
 import type { Ask, AskState, Cause, Choice } from "../protocol/ask.js";
 import type { AskDraft, AskRecord, Decision, Outcome } from "./record.js";
 
-const STATE_AFTER: Record<Choice, AskState> = {
+export const STATE_AFTER: Record<Choice, AskState> = {
   once: "allowed",
   session: "allowed",
   always: "allowed",
