@@ -64,7 +64,7 @@ export class ChainVerifier {
       winner?.by.kind === "device" &&
       winner.by.id === ask.by.id &&
       winner.choice === (ask.choice ?? "hand_back") &&
- ask.state === (ask.choice ? STATE_AFTER[ask.choice] : "handed_back");
+      ask.state === (ask.choice ? STATE_AFTER[ask.choice] : "handed_back");
     return agrees ? undefined : "its outcome is not the one that the device signed";
   }
 

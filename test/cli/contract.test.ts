@@ -31,7 +31,10 @@ test("a decision exits 0 once confirmed, and so does its repeat; a loser exits 1
   const { code } = (await bridge.cli("pair", "--json")).json;
   await runCli(elsewhere, ["login", code, "--url", bridge.url]);
   const lost = await runCli(elsewhere, ["allow", id, "--json"]);
-  expect(lost).toMatchObject({ code: 1, json: { error: { code: "already_decided", message: "Already allowed by terminal." } } });
+  expect(lost).toMatchObject({
+    code: 1,
+    json: { error: { code: "already_decided", message: "Already allowed by terminal." } },
+  });
 });
 
 test.each([
@@ -46,18 +49,30 @@ test.each([
   [["devices", "revoke", "nobody"], 1, "not_found"],
   [["login", "WRONG"], 1, "invalid_code"],
 ])("%j exits %i with %s", async (args, code, error) => {
-  expect(await bridge.cli(...args, "--json")).toMatchObject({ code, json: { error: { code: error, message: expect.any(String) } } });
+  expect(await bridge.cli(...args, "--json")).toMatchObject({
+    code,
+    json: { error: { code: error, message: expect.any(String) } },
+  });
 });
 
 test("a choice that is not offered is refused before any confirmation is asked for", async () => {
   const { id } = await waiting({ call: { smartDenied: true } });
-  expect(await bridge.cli("allow", id, "--scope", "always", "--json")).toMatchObject({ code: 1, json: { error: { code: "not_offered" } } });
+  expect(await bridge.cli("allow", id, "--scope", "always", "--json")).toMatchObject({
+    code: 1,
+    json: { error: { code: "not_offered" } },
+  });
 });
 
 test("without a login or a bridge, a command says what to do", async () => {
   const empty = join(bridge.home, "empty");
-  expect(await runCli(empty, ["asks", "--json"])).toMatchObject({ code: 1, json: { error: { code: "not_logged_in" } } });
-  expect(await runCli(empty, ["pair"])).toMatchObject({ code: 1, stderr: expect.stringContaining("shonin serve") });
+  expect(await runCli(empty, ["asks", "--json"])).toMatchObject({
+    code: 1,
+    json: { error: { code: "not_logged_in" } },
+  });
+  expect(await runCli(empty, ["pair"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("shonin serve"),
+  });
 });
 
 test("pair shows a QR code only for a link that a phone could reach", async () => {

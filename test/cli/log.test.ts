@@ -18,10 +18,19 @@ beforeAll(async () => {
   await bridge.serve();
   await bridge.login();
   const [plugin, phone] = [await FakePlugin.link(bridge), await bridge.device("Old phone")];
-  for (const [name, choice] of [["one", "once"], ["two", "deny"], ["100%_three", "session"], ["four", null]] as const) {
+  for (const [name, choice] of [
+    ["one", "once"],
+    ["two", "deny"],
+    ["100%_three", "session"],
+    ["four", null],
+  ] as const) {
     const report = reportFrame(`rm -rf ${name}`, { ending: choice ? null : { how: "timeout" } });
     plugin.send(report);
-    if (choice) await Promise.all([phone.decide(await until(() => phone.asks[0]), { choice }), plugin.confirm(report.key)]);
+    if (choice)
+      await Promise.all([
+        phone.decide(await until(() => phone.asks[0]), { choice }),
+        plugin.confirm(report.key),
+      ]);
   }
   await plugin.flush();
   // Its signatures must outlive it.
@@ -36,7 +45,10 @@ test.each([
   [["--text", "TWO"], "two"],
   [["--text", "%"], "100%_three"],
   [["--text", "old phone", "--outcome", "allowed"], "one 100%_three"],
-  [["--source", "hermes", "--since", "2020-01-01", "--until", "2999-01-01T00:00+09:00", "--limit", "1"], "four"],
+  [
+    ["--source", "hermes", "--since", "2020-01-01", "--until", "2999-01-01T00:00+09:00", "--limit", "1"],
+    "four",
+  ],
   [["--source", "codex"], ""],
   [["--until", "2020-01-01"], ""],
   [["--limit", "3", "--page", "2"], "one"],
@@ -55,9 +67,17 @@ test("pages follow each other with no gap", async () => {
 describe("verify, on a machine with no bridge", () => {
   let count = 0;
   function verify(change, ...flags) {
-    const lines = readFileSync(exported, "utf8").trim().split("\n").map((line) => JSON.parse(line));
+    const lines = readFileSync(exported, "utf8")
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line));
     const file = join(bridge.home, `changed-${count++}`);
-    writeFileSync(file, `\uFEFF${change(lines).map((line) => JSON.stringify(line)).join("\r\n")}`);
+    writeFileSync(
+      file,
+      `\uFEFF${change(lines)
+        .map((line) => JSON.stringify(line))
+        .join("\r\n")}`,
+    );
     return runCli(join(bridge.home, "nowhere"), ["verify", file, ...flags]);
   }
 
@@ -73,17 +93,36 @@ describe("verify, on a machine with no bridge", () => {
   };
 
   test("accepts an export, also with CRLF and a BOM, and prints the same head", async () => {
-    expect(await verify((lines) => lines, "--head", head)).toMatchObject({ code: 0, stdout: `4 entries and 3 signatures hold.\nhead: ${head}\n` });
+    expect(await verify((lines) => lines, "--head", head)).toMatchObject({
+      code: 0,
+      stdout: `4 entries and 3 signatures hold.\nhead: ${head}\n`,
+    });
   });
 
   test.each([
-    ["an edit", (lines) => lines.with(2, { ...lines[2], body: lines[2].body.replace("two", "2") }), /Entry 2 \(ask a2-\w+\) was changed/],
+    [
+      "an edit",
+      (lines) => lines.with(2, { ...lines[2], body: lines[2].body.replace("two", "2") }),
+      /Entry 2 \(ask a2-\w+\) was changed/,
+    ],
     ["a removal", (lines) => lines.toSpliced(2, 1), /Entry 2 was removed/],
     ["a missing end", (lines) => lines.slice(0, -1), /Entry 4 was removed/],
     ["a broken line", (lines) => lines.with(3, "junk"), /Entry 3 was changed/],
-    ["another command, rehashed", forge(1, ({ ask }) => Object.assign(ask, { shown: "ls", digest: digestOf("ls") })), /Entry 1 .* signature/],
-    ["a denial turned to an allow, rehashed", forge(2, ({ ask }) => Object.assign(ask, { state: "allowed", choice: "once" })), /Entry 2 .* signed/],
-    ["a denial called allowed, rehashed", forge(2, ({ ask }) => Object.assign(ask, { state: "allowed" })), /Entry 2 .* signed/],
+    [
+      "another command, rehashed",
+      forge(1, ({ ask }) => Object.assign(ask, { shown: "ls", digest: digestOf("ls") })),
+      /Entry 1 .* signature/,
+    ],
+    [
+      "a denial turned to an allow, rehashed",
+      forge(2, ({ ask }) => Object.assign(ask, { state: "allowed", choice: "once" })),
+      /Entry 2 .* signed/,
+    ],
+    [
+      "a denial called allowed, rehashed",
+      forge(2, ({ ask }) => Object.assign(ask, { state: "allowed" })),
+      /Entry 2 .* signed/,
+    ],
     ["a file that is no export", () => [{}], /not an export/],
   ])("names %s", async (_, change, message) => {
     expect(await verify(change)).toMatchObject({ code: 1, stderr: expect.stringMatching(message) });
@@ -96,6 +135,8 @@ describe("verify, on a machine with no bridge", () => {
 });
 
 test("verify names a row that was changed in the live database", async () => {
-  new Sqlite(homeFiles(bridge.home).database).exec("UPDATE log SET body = replace(body, 'three', '3') WHERE seq = 3").close();
+  new Sqlite(homeFiles(bridge.home).database)
+    .exec("UPDATE log SET body = replace(body, 'three', '3') WHERE seq = 3")
+    .close();
   expect(await bridge.cli("verify")).toMatchObject({ code: 1, stderr: expect.stringContaining("Entry 3 ") });
 });

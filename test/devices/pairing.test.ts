@@ -42,7 +42,11 @@ test("a newer code replaces an older one, an expired one is dropped, and a live 
 test.each([
   ["in lower case", (code) => code.toLowerCase()],
   ["with spaces", (code) => ` ${[...code.replace("-", "")].join(" ")}\n`],
-  ["in full width", (code) => code.replace(/\w/g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0)).replace("-", "ー")],
+  [
+    "in full width",
+    (code) =>
+      code.replace(/\w/g, (letter) => String.fromCharCode(letter.charCodeAt(0) + 0xfee0)).replace("-", "ー"),
+  ],
   ["with O for 0 and l for 1", (code) => code.replaceAll("0", "O").replaceAll("1", "l").replace("-", "–")],
 ])("a code is accepted %s", async (_, typed) => {
   expect(await redeem(typed((await offer()).code))).toHaveProperty("device");
@@ -50,8 +54,13 @@ test.each([
 
 test("guessing is limited, and the refusal says for how long", async () => {
   const { code } = await offer();
-  for (let guess = 0; guess < 10; guess++) await expect(redeem(`WRONG${guess}`)).rejects.toMatchObject(INVALID);
-  const refusal = { status: 429, message: "Too many wrong codes. Try again in 4 s.", details: { retryAfterSeconds: 4 } };
+  for (let guess = 0; guess < 10; guess++)
+    await expect(redeem(`WRONG${guess}`)).rejects.toMatchObject(INVALID);
+  const refusal = {
+    status: 429,
+    message: "Too many wrong codes. Try again in 4 s.",
+    details: { retryAfterSeconds: 4 },
+  };
   await expect(redeem(code)).rejects.toMatchObject(refusal);
   pass(4000);
   expect(await redeem(code)).toHaveProperty("device");
@@ -76,7 +85,9 @@ test("a device can make a code, the others are told, and revoking the device voi
   const told: unknown[] = [];
   phone.on("device", (change) => told.push(change));
   const tablet = await redeem((await phone.call("pairing.offer", {})).code);
-  await expect.poll(() => told).toMatchObject([{ change: "paired", device: { id: tablet.device, pairedBy: phone.me?.id } }]);
+  await expect
+    .poll(() => told)
+    .toMatchObject([{ change: "paired", device: { id: tablet.device, pairedBy: phone.me?.id } }]);
   const { code } = await offer(new HttpClient(bridge.url, tablet));
   await phone.call("devices.revoke", { id: tablet.device });
   await expect(redeem(code)).rejects.toMatchObject(INVALID);
@@ -85,7 +96,11 @@ test("a device can make a code, the others are told, and revoking the device voi
 test("an unpaired client with a valid ask id is refused, even when no device is paired yet", async () => {
   const plugin = await FakePlugin.link(bridge, { replay: [reportFrame()] });
   const [{ ask }] = bridge.running.core.queue.list();
-  const stranger = new HttpClient(bridge.url, { bridge: bridge.running.core.db.bridgeId, device: "device-0", key: await newKey() });
+  const stranger = new HttpClient(bridge.url, {
+    bridge: bridge.running.core.db.bridgeId,
+    device: "device-0",
+    key: await newKey(),
+  });
   await expect(stranger.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "unauthenticated" });
   const body = JSON.stringify(await stranger.sign(ask, { choice: "once" }));
   expect((await fetch(`${bridge.url}/v1/asks.decide`, { method: "POST", body })).status).toBe(401);

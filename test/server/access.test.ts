@@ -9,7 +9,8 @@ import { RawSocket } from "../support/raw-socket.js";
 
 const words = (text) => text.trim().split(/\s+/);
 const OPEN = words("auth.challenge pairing.redeem");
-const SHARED = words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
+const SHARED =
+  words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
   push.status passkeys.list`);
 // Written out, so that a method which is opened to a new role fails here.
 const MAY_CALL = {
@@ -49,7 +50,11 @@ const NONSENSE: any = 0;
 describe.each(Object.keys(MAY_CALL))("with the credential of: %s", (role) => {
   const known = role !== "none" && role !== "revoked";
   const expected = (name, open) =>
-    MAY_CALL[role].includes(name) || (open && OPEN.includes(name)) ? "bad_request" : known ? "forbidden" : "unauthenticated";
+    MAY_CALL[role].includes(name) || (open && OPEN.includes(name))
+      ? "bad_request"
+      : known
+        ? "forbidden"
+        : "unauthenticated";
 
   test("each HTTP route admits or refuses it", async () => {
     const client = new HttpClient(bridge.url, identities[role]);
@@ -75,8 +80,13 @@ describe.each(Object.keys(MAY_CALL))("with the credential of: %s", (role) => {
 
   test("the plugin's link admits or refuses it", async () => {
     const opened = FakePlugin.open(bridge.url, identities[role].token ?? identities[role].device);
-    const result = await opened.then(({ socket }) => socket.close() ?? "linked", ({ message }) => message.slice(-3));
-    expect(result).toBe(role === "source" ? "linked" : role === "host" || role === "supervisor" ? "403" : "401");
+    const result = await opened.then(
+      ({ socket }) => socket.close() ?? "linked",
+      ({ message }) => message.slice(-3),
+    );
+    expect(result).toBe(
+      role === "source" ? "linked" : role === "host" || role === "supervisor" ? "403" : "401",
+    );
   });
 });
 
@@ -93,16 +103,30 @@ describe("signatures", () => {
     const [{ phone, ask }, other] = [await waiting(), await waiting()];
     const { message, signature } = await phone.sign(ask, { choice: "deny", text: "no" });
     const fields = JSON.parse(message);
-    const changes = [{ choice: "once" }, { ask: other.ask.id }, { text: "yes" }, { digest: null }, { grant: { scope: "conversation" } }];
+    const changes = [
+      { choice: "once" },
+      { ask: other.ask.id },
+      { text: "yes" },
+      { digest: null },
+      { grant: { scope: "conversation" } },
+    ];
     const elsewhere = decisionText({ ...fields, bridge: "b_other" });
     const forgeries = [
       ...changes.map((change) => ({ message: JSON.stringify({ ...fields, ...change }), signature })),
-      ...[`${signature}=`, signature.slice(1), "", signature.replace(/^./, (first) => (first === "A" ? "B" : "A"))].map((bad) => ({ message, signature: bad })),
+      ...[
+        `${signature}=`,
+        signature.slice(1),
+        "",
+        signature.replace(/^./, (first) => (first === "A" ? "B" : "A")),
+      ].map((bad) => ({ message, signature: bad })),
       { message: elsewhere, signature: await identities.device.key.sign(elsewhere) },
     ];
-    for (const forgery of forgeries) await expect(phone.call("asks.decide", forgery)).rejects.toMatchObject({ code: "bad_signature" });
+    for (const forgery of forgeries)
+      await expect(phone.call("asks.decide", forgery)).rejects.toMatchObject({ code: "bad_signature" });
     const thief = new HttpClient(bridge.url, await bridge.newIdentity());
-    await expect(thief.call("asks.decide", { message, signature })).rejects.toMatchObject({ code: "bad_signature" });
+    await expect(thief.call("asks.decide", { message, signature })).rejects.toMatchObject({
+      code: "bad_signature",
+    });
     expect(plugin.received.filter(({ type }) => type === "decide")).toEqual([]);
   });
 
@@ -119,9 +143,16 @@ describe("signatures", () => {
     const { nonce } = await bridge.host().call("auth.challenge", {});
     const post = async (method, body, given = nonce) => {
       const authorization = `Shonin ${device} ${given} ${await key.sign(requestText(id, given, "asks.list", "{}"))}`;
-      return (await fetch(`${bridge.url}/v1/${method}`, { method: "POST", body, headers: { authorization } })).status;
+      return (await fetch(`${bridge.url}/v1/${method}`, { method: "POST", body, headers: { authorization } }))
+        .status;
     };
-    const attempts = [["log.list", "{}"], ["asks.list", "{ }"], ["asks.list", "{}", "1.made.up"], ["asks.list", "{}"], ["asks.list", "{}"]];
+    const attempts = [
+      ["log.list", "{}"],
+      ["asks.list", "{ }"],
+      ["asks.list", "{}", "1.made.up"],
+      ["asks.list", "{}"],
+      ["asks.list", "{}"],
+    ];
     const statuses: number[] = [];
     for (const [method, body, given] of attempts) statuses.push(await post(method, body, given));
     expect(statuses).toEqual([401, 401, 401, 200, 401]);

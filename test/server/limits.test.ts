@@ -29,7 +29,11 @@ async function admitted(identity) {
 }
 
 const post = (method, body, token = bridge.token("host")) =>
-  fetch(`${bridge.url}/v1/${method}`, { method: "POST", body, headers: { authorization: `Bearer ${token}` } });
+  fetch(`${bridge.url}/v1/${method}`, {
+    method: "POST",
+    body,
+    headers: { authorization: `Bearer ${token}` },
+  });
 
 test("a frame past its limit is refused, at once for a stranger", async () => {
   const stranger = await RawSocket.open(bridge.url);
@@ -37,7 +41,9 @@ test("a frame past its limit is refused, at once for a stranger", async () => {
   await stranger.closed;
 
   const device = await admitted(await bridge.newIdentity());
-  expect((await device.call("asks.get", { id: "x".repeat(limits.deviceFrameBytes) })).error.code).toBe("too_large");
+  expect((await device.call("asks.get", { id: "x".repeat(limits.deviceFrameBytes) })).error.code).toBe(
+    "too_large",
+  );
   const source = await admitted({ token: bridge.token("source") });
   source.socket.send("x".repeat(limits.sourceFrameBytes + 1));
   expect(await source.closed).toBe(1009);
@@ -48,7 +54,10 @@ test("a frame past its limit is refused, at once for a stranger", async () => {
 test("deep nesting is refused before it is parsed", async () => {
   const source = await admitted({ token: bridge.token("source") });
   source.socket.send("[".repeat(limits.sourceFrameBytes));
-  expect((await source.reply()).error).toEqual({ code: "bad_request", message: "The message nests more than 200 levels deep." });
+  expect((await source.reply()).error).toEqual({
+    code: "bad_request",
+    message: "The message nests more than 200 levels deep.",
+  });
 });
 
 test("a frame of countless small values is refused before it is parsed", async () => {
@@ -79,7 +88,8 @@ test("a device that stops reading delays nobody, and is dropped once its backlog
   const stalled = await admitted(identity);
   stalled.socket.pause();
   const plugin = await FakePlugin.link(bridge, { instance: "large" });
-  const isOnline = async () => (await phone.call("devices.list", {})).find(({ id }) => id === identity.device)?.online;
+  const isOnline = async () =>
+    (await phone.call("devices.list", {})).find(({ id }) => id === identity.device)?.online;
   let sentBytes = 0;
   while (await isOnline()) {
     const report = reportFrame("", { call: { tool: "note", arguments: { text: "x".repeat(1_500_000) } } });
@@ -94,10 +104,15 @@ test("a device that stops reading delays nobody, and is dropped once its backlog
 
 /** The value, with one part somewhere inside it replaced by anything at all. */
 function damaged(value): fc.Arbitrary<unknown> {
-  const anything = fc.oneof(fc.jsonValue({ maxDepth: 2, stringUnit: "binary" }), fc.constantFrom("\ud800", "", 1e300, -1, "__proto__"));
+  const anything = fc.oneof(
+    fc.jsonValue({ maxDepth: 2, stringUnit: "binary" }),
+    fc.constantFrom("\ud800", "", 1e300, -1, "__proto__"),
+  );
   if (value === null || typeof value !== "object" || Object.keys(value).length === 0) return anything;
   const inside = Object.keys(value).map((key) =>
-    damaged(value[key]).map((part) => Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: part })),
+    damaged(value[key]).map((part) =>
+      Object.assign(Array.isArray(value) ? [...value] : { ...value }, { [key]: part }),
+    ),
   );
   return fc.oneof(anything, ...inside, ...inside);
 }
@@ -111,11 +126,19 @@ test("no message on the link upsets the bridge", async () => {
     { ...reportFrame(), ending: { how: "answered", choice: "always", decision: "d" } },
     { type: "arrived", key: report.key, via: "send_exec_approval" },
     { type: "refused", key: report.key, decision: "d", why: "stale" },
-    { type: "activity", origin: report.origin, kind: "tool_started", tool: "t", arguments: { a: "b" }, text: "t" },
+    {
+      type: "activity",
+      origin: report.origin,
+      kind: "tool_started",
+      tool: "t",
+      arguments: { a: "b" },
+      text: "t",
+    },
     { type: "reply", id: 1, error: { code: "c", message: "m" } },
   ];
   const plugin = await FakePlugin.link(bridge, { instance: "fuzz" });
-  const fresh = (frame, index) => (frame?.type === "ask" && frame.key?.length === 36 ? { ...frame, key: `${index}` } : frame);
+  const fresh = (frame, index) =>
+    frame?.type === "ask" && frame.key?.length === 36 ? { ...frame, key: `${index}` } : frame;
   plugin.send(...fc.sample(fc.oneof(...frames.map(damaged)), { seed: 7, numRuns: 1500 }).map(fresh));
   for (const bytes of fc.sample(fc.uint8Array(), { seed: 7, numRuns: 50 })) plugin.socket.send(bytes);
   await plugin.flush();
@@ -139,16 +162,32 @@ test("no message of a device gives an internal error, or decides anything", asyn
   const decision = { ...JSON.parse((await phone.sign(ask, { choice: "once" })).message), digest: "wrong" };
   for (const fields of fc.sample(damaged(decision), { seed: 11, numRuns: 200 })) {
     const message = JSON.stringify(fields);
-    expect((await raw.call("asks.decide", { message, signature: await identity.key.sign(message) })).error.code).not.toBe("internal");
+    expect(
+      (await raw.call("asks.decide", { message, signature: await identity.key.sign(message) })).error.code,
+    ).not.toBe("internal");
   }
-  const params = { id: "x", text: "t", conversation: "a/run/b", since: "2026-01-01T00:00:00Z", after: 0, limit: 1, name: "n" };
+  const params = {
+    id: "x",
+    text: "t",
+    conversation: "a/run/b",
+    since: "2026-01-01T00:00:00Z",
+    after: 0,
+    limit: 1,
+    name: "n",
+  };
   // These wait for a gateway to link or to reply.
   const waits = /^(chat|runs|grants)\./;
-  const call = fc.tuple(fc.constantFrom(...Object.keys(methods).filter((name) => !waits.test(name)), "constructor"), damaged(params));
+  const call = fc.tuple(
+    fc.constantFrom(...Object.keys(methods).filter((name) => !waits.test(name)), "constructor"),
+    damaged(params),
+  );
   for (const [method, given] of fc.sample(call, { seed: 11, numRuns: 600 })) {
     expect([method, (await raw.call(method, given)).error?.code]).not.toEqual([method, "internal"]);
   }
-  for (const frame of fc.sample(damaged({ type: "hello", protocol: 1, proof: { token: "t" }, watch: true }), { seed: 11, numRuns: 40 })) {
+  for (const frame of fc.sample(damaged({ type: "hello", protocol: 1, proof: { token: "t" }, watch: true }), {
+    seed: 11,
+    numRuns: 40,
+  })) {
     const stranger = await RawSocket.open(bridge.url);
     stranger.send(frame);
     expect((await stranger.reply()).error.code).toMatch(/bad_request|unauthenticated|unsupported_protocol/);

@@ -65,7 +65,10 @@ test("a port in use and a second bridge are each named, and the first bridge goe
   await expect(bridge.serve(["--port", `${port}`])).rejects.toThrow(new RegExp(`port ${port}.*in use`));
   other.close();
   await bridge.serve();
-  expect(await bridge.cli("serve", "--port", "0")).toMatchObject({ code: 1, stderr: expect.stringContaining("already running") });
+  expect(await bridge.cli("serve", "--port", "0")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("already running"),
+  });
   expect((await bridge.cli("pair")).code).toBe(0);
 });
 
@@ -78,7 +81,11 @@ test("while the disk is full nothing is allowed, and nothing is lost once there 
   const limitFiles = (bytes) => execFileSync("prlimit", ["--pid", `${bridge.pid}`, `--fsize=${bytes}:`]);
   limitFiles(statSync(`${database()}-wal`).size);
 
-  const refusal = { code: "storage_failed", status: 507, message: expect.stringContaining("the disk is full") };
+  const refusal = {
+    code: "storage_failed",
+    status: 507,
+    message: expect.stringContaining("the disk is full"),
+  };
   await expect(phone.decide(phone.asks[0], { choice: "once" })).rejects.toMatchObject(refusal);
   plugin.send(second);
   expect(String((await once(plugin.socket, "close"))[1])).toContain("cannot write its database");
@@ -129,6 +136,13 @@ test("the log of a bridge that was started on demand is JSON lines, and is rotat
   for (let line = 0; line < 25; line++) logger.info({ filler: "x".repeat(1_000_000) }, "line");
   logger.info("last");
   await close();
-  expect(readdirSync(bridge.home).sort()).toEqual(["bridge.log", "bridge.log.1", "bridge.log.2", "bridge.log.3"]);
-  expect(JSON.parse(readFileSync(homeFiles(bridge.home).log, "utf8").trim().split("\n").at(-1) ?? "").msg).toBe("last");
+  expect(readdirSync(bridge.home).sort()).toEqual([
+    "bridge.log",
+    "bridge.log.1",
+    "bridge.log.2",
+    "bridge.log.3",
+  ]);
+  expect(
+    JSON.parse(readFileSync(homeFiles(bridge.home).log, "utf8").trim().split("\n").at(-1) ?? "").msg,
+  ).toBe("last");
 });

@@ -1,16 +1,20 @@
 import { once } from "node:events";
 import WebSocket from "ws";
 import { connectionText } from "../../src/protocol/signed-text.js";
-import { until } from "./scratch.js";
 
 /** /v1/socket without the SDK, for saying what the SDK never would. */
 export class RawSocket {
   readonly frames: any[] = [];
   readonly closed: Promise<number>;
   private lastCall = 0;
+  private heard = () => {};
 
   private constructor(readonly socket: WebSocket) {
-    socket.on("message", (data) => this.frames.push(JSON.parse(String(data)))).on("error", () => {});
+    socket.on("error", () => {});
+    socket.on("message", (data) => {
+      this.frames.push(JSON.parse(String(data)));
+      this.heard();
+    });
     this.closed = new Promise((resolve) => socket.once("close", resolve));
   }
 
@@ -43,9 +47,13 @@ export class RawSocket {
   }
 
   /** The frame that matches, or the one that refuses the connection. */
-  async reply(matches = (_) => false) {
-    const find = () => this.frames.find((frame) => matches(frame) || (frame.type === "error" && frame.id === null));
-    await Promise.race([once(this.socket, "message"), this.closed, find() ?? new Promise(() => {})]);
-    return until(find, "a reply");
+  reply(matches = (_) => false): Promise<any> {
+    return new Promise((resolve) => {
+      this.heard = () => {
+        const found = this.frames.find((frame) => matches(frame) || (frame.type === "error" && frame.id === null));
+        if (found) resolve(found);
+      };
+      this.heard();
+    });
   }
 }

@@ -1,0 +1,74 @@
+// The bridge with much to do: a burst, a large store, and a long life.
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { homeFiles } from "../dist/home/paths.js";
+import { SqliteAskStore } from "../dist/store/ask-store.js";
+import { Database } from "../dist/store/database.js";
+import { call, cycleOn, end, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
+import { interleaved, rounded } from "./stats.mjs";
+
+/** 1,000 asks at once to a bridge that has just started, until a device has them all. */
+export async function measureBurst(floor) {
+  const bridge = await startBridge();
+  const [device, source] = [await startDevices(bridge, { answers: true }), bridge.source("burst")];
+  let refused = 0;
+  const started = performance.now();
+  for (let index = 0; index < 1000; index++) source.ask({ call: call(index) }).catch(() => refused++);
+  await once(device, "message", { signal: AbortSignal.timeout(60_000) });
+  const ms = performance.now() - started;
+  return { refused, ms: rounded(ms), floors: Math.round(ms / floor.p50) };
+}
+
+/** A home whose log holds that many copies of a real entry, with asks waiting and devices paired. */
+async function filledBridge(share) {
+  const first = await startBridge();
+  await (await cycleOn(first))();
+  await end(first.child);
+  const db = new Database(homeFiles(first.home).database);
+  const store = new SqliteAskStore(db);
+  const { record } = JSON.parse(store.chain(0).links[0].body);
+  db.transaction(() => {
+    for (let entries = 1; entries < 100_000 * share; entries++) {
+      const seq = store.nextSeq();
+      store.saveClosed({ ...record, key: crypto.randomUUID(), ask: { ...record.ask, seq, id: `a${seq}-0` } });
+    }
+  });
+  db.close();
+  const bridge = await startBridge(first.home);
+  await leaveWaiting(bridge, 1000 * share);
+  await startDevices(bridge, { count: 20 * share - 1, watch: false });
+  return { bridge, cycle: await cycleOn(bridge) };
+}
+
+/** 1,000 waiting, 20 devices and 100,000 entries, against a tenth of each. Only one device watches, then all do. */
+export async function measureScale() {
+  const [tenth, full] = [await filledBridge(0.1), await filledBridge(1)];
+  const plan = { blocks: 10, each: 100, warmUp: 500 };
+  const cycle = await interleaved({ tenth: tenth.cycle, full: full.cycle }, plan);
+  await startDevices(full.bridge, { count: 19 });
+  const { fanOut } = await interleaved({ fanOut: full.cycle }, plan);
+  const restart = ({ bridge }) => async () => {
+    await end(bridge.child, "SIGKILL");
+    Object.assign(bridge, await startBridge(bridge.home));
+    return bridge.startUpMs;
+  };
+  const startUp = await interleaved({ tenth: restart(tenth), full: restart(full) }, { blocks: 9, each: 1 });
+  const ratioOf = (pair) => ({ tenth: pair.tenth.p50, full: pair.full.p50, ratio: rounded(pair.full.p50 / pair.tenth.p50) });
+  return { cycle: ratioOf(cycle), startUp: ratioOf(startUp), cycleWith20Watching: fanOut.p50 };
+}
+
+/** Resident memory when idle, and after every 10,000 of 100,000 asks. */
+export async function measureMemory() {
+  const bridge = await startBridge();
+  await leaveWaiting(bridge, 1);
+  const cycle = await cycleOn(bridge);
+  await sleep(5000);
+  const idleMiB = rounded(bridge.residentMiB());
+  const workingMiB = [];
+  for (let asks = 1; asks <= 100_000; asks++) {
+    await cycle();
+    if (asks % 10_000 === 0) workingMiB.push(rounded(bridge.residentMiB()));
+  }
+  await sleep(30_000);
+  return { idleMiB, workingMiB, idleAfterMiB: rounded(bridge.residentMiB()) };
+}
