@@ -5,11 +5,17 @@ import { pair, ShoninClient } from "../dist/client/index.js";
 
 process.on("message", async ({ url, code, watch, answers }) => {
   const key = keyOf(generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey);
-  const client = new ShoninClient({ url, identity: await pair(url, code, "bench", key), watch, reconnect: false });
+  const client = new ShoninClient({
+    url,
+    identity: await pair(url, code, "bench", key),
+    watch,
+    reconnect: false,
+  });
   let listed = 0;
   client.on("ask", (ask) => {
     if (!answers || ask.state !== "waiting") return;
-    if (ask.source.agent === "cycle") void client.decide(ask, { choice: "once" }).then(() => process.send("confirmed"));
+    if (ask.source.agent === "cycle")
+      void client.decide(ask, { choice: "once" }).then(() => process.send("confirmed"));
     else if (ask.source.agent === "burst" && ++listed % 1000 === 0) process.send("listed");
   });
   await client.connect();

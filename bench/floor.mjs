@@ -25,7 +25,8 @@ export async function startFloor() {
     insert.run(text);
     const signature = sign("sha256", Buffer.from(text), privateKey);
     await roundTrip();
-    if (!verify("sha256", Buffer.from(text), publicKey, signature)) throw new Error("The signature does not hold.");
+    if (!verify("sha256", Buffer.from(text), publicKey, signature))
+      throw new Error("The signature does not hold.");
     insert.run(text);
     return performance.now() - started;
   };

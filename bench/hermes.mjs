@@ -41,7 +41,10 @@ def register(ctx):
 export async function measureHermes() {
   const bridge = await startBridge();
   await leaveWaiting(bridge, 1);
-  const gateway = await ScratchGateway.create({ home: scratchFolder(), config: { plugins: { enabled: ["stopwatch"] } } });
+  const gateway = await ScratchGateway.create({
+    home: scratchFolder(),
+    config: { plugins: { enabled: ["stopwatch"] } },
+  });
   later(() => gateway.close());
   const folder = join(gateway.home, "plugins/stopwatch");
   mkdirSync(folder, { recursive: true });
@@ -54,11 +57,17 @@ export async function measureHermes() {
   const steps = Array.from({ length: CALLS }, (_, index) => ["terminal", { command: `echo ${index}` }]);
   for (let run = 0; run < RUNS; run++) {
     const body = JSON.stringify({ input: script(...steps) });
-    const { run_id } = await (await fetch(`${gateway.url}/v1/runs`, { method: "POST", headers, body })).json();
+    const { run_id } = await (
+      await fetch(`${gateway.url}/v1/runs`, { method: "POST", headers, body })
+    ).json();
     await (await fetch(`${gateway.url}/v1/runs/${run_id}/events`, { headers })).text();
   }
   await sleep(200);
   const rows = JSON.parse(readFileSync(join(gateway.home, "stopwatch.json"), "utf8"));
   const senderMs = ((rows.at(-1)[1] - rows[0][1]) * 1000) / (rows.length - 1);
-  return { calls: rows.length, hooksMs: percentiles(rows.map(([seconds]) => seconds * 1000)), senderCpuMs: rounded(senderMs) };
+  return {
+    calls: rows.length,
+    hooksMs: percentiles(rows.map(([seconds]) => seconds * 1000)),
+    senderCpuMs: rounded(senderMs),
+  };
 }

@@ -47,13 +47,19 @@ export async function measureScale() {
   const cycle = await interleaved({ tenth: tenth.cycle, full: full.cycle }, plan);
   await startDevices(full.bridge, { count: 19 });
   const { fanOut } = await interleaved({ fanOut: full.cycle }, plan);
-  const restart = ({ bridge }) => async () => {
-    await end(bridge.child, "SIGKILL");
-    Object.assign(bridge, await startBridge(bridge.home));
-    return bridge.startUpMs;
-  };
+  const restart =
+    ({ bridge }) =>
+    async () => {
+      await end(bridge.child, "SIGKILL");
+      Object.assign(bridge, await startBridge(bridge.home));
+      return bridge.startUpMs;
+    };
   const startUp = await interleaved({ tenth: restart(tenth), full: restart(full) }, { blocks: 9, each: 1 });
-  const ratioOf = (pair) => ({ tenth: pair.tenth.p50, full: pair.full.p50, ratio: rounded(pair.full.p50 / pair.tenth.p50) });
+  const ratioOf = (pair) => ({
+    tenth: pair.tenth.p50,
+    full: pair.full.p50,
+    ratio: rounded(pair.full.p50 / pair.tenth.p50),
+  });
   return { cycle: ratioOf(cycle), startUp: ratioOf(startUp), cycleWith20Watching: fanOut.p50 };
 }
 

@@ -98,6 +98,8 @@ export async function cycleOn(bridge) {
 export function leaveWaiting(bridge, count) {
   const source = bridge.source("waiting");
   const raise = (_, index) =>
-    new Promise((onRaised, refused) => source.ask({ call: call(index), waitMs: 3_600_000, onRaised }).catch(refused));
+    new Promise((onRaised, refused) =>
+      source.ask({ call: call(index), waitMs: 3_600_000, onRaised }).catch(refused),
+    );
   return Promise.allSettled(Array.from({ length: count }, raise));
 }

@@ -32,7 +32,11 @@ async function measureCycle() {
   await leaveWaiting(bridge, 1);
   const measures = { cycle: await cycleOn(bridge), floor: await startFloor() };
   const { cycle, floor } = await interleaved(measures, { blocks: 30, each: 100, warmUp: 1000 });
-  return { cycle, floor, ratio: { p50: rounded(cycle.p50 / floor.p50), p99: rounded(cycle.p99 / floor.p99) } };
+  return {
+    cycle,
+    floor,
+    ratio: { p50: rounded(cycle.p50 / floor.p50), p99: rounded(cycle.p99 / floor.p99) },
+  };
 }
 
 const machine = `${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}`;

@@ -50,7 +50,9 @@ export class RawSocket {
   reply(matches = (_) => false): Promise<any> {
     return new Promise((resolve) => {
       this.heard = () => {
-        const found = this.frames.find((frame) => matches(frame) || (frame.type === "error" && frame.id === null));
+        const found = this.frames.find(
+          (frame) => matches(frame) || (frame.type === "error" && frame.id === null),
+        );
         if (found) resolve(found);
       };
       this.heard();
