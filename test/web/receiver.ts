@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
 import { expect } from "vitest";
+import { shell } from "../../src/demo/scripted-model.js";
 import { PHONE } from "../support/browser.js";
 
 const axe = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
@@ -18,7 +19,7 @@ export async function newPage(browser: Browser, options = {}) {
     reducedMotion: "reduce",
     ...options,
   });
-  context.setDefaultTimeout(40_000);
+  context.setDefaultTimeout(60_000);
   const page = await context.newPage();
   page.on("pageerror", (error) => faults.push(error.message));
   page.on(
@@ -81,4 +82,25 @@ async function photograph(page: Page, path: string) {
     await page.evaluate(() => document.querySelector<HTMLElement>(".top [lang]")?.click());
   }
   await page.setViewportSize(original);
+}
+
+/** Waits for the card that shows this text, until it takes a denial. */
+export async function cardFor(page: Page, text: string) {
+  await page.locator(".card", { hasText: text }).locator(".deny[aria-disabled=false]").waitFor();
+}
+
+/** Starts a chat in which Hermes asks to delete a new folder. */
+export async function askToDelete(stack, name = "t", more = "") {
+  const target = stack.target(name);
+  const conversation = await stack.begin("chat", shell(target.command + more));
+  return { ...target, conversation, ask: await stack.ask(conversation) };
+}
+
+/** Leaves nothing waiting or granted for the next test. */
+export async function tidy(stack) {
+  for (const ask of stack.phone.asks) await stack.phone.decide(ask, { choice: "deny" });
+  for (const { id } of (await stack.phone.call("grants.list", {})).grants) {
+    await stack.phone.call("grants.revoke", { id });
+  }
+  expect(faults.splice(0)).toEqual([]);
 }

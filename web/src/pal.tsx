@@ -5,13 +5,23 @@ import { useRef } from "preact/hooks";
 import { useSeen, useSettled } from "./card/guards.js";
 import { Key } from "./card/keys.js";
 import { inLanguage, language, t } from "./language.js";
-import { doubted, frontAsk } from "./screens/home.js";
 import { type Ask, readShown, type ShownField } from "./sdk.js";
 import { online, waiting } from "./state/bridge.js";
-import { decide, doubts, refusal, sending } from "./state/decisions.js";
-import { goHome, parked } from "./state/route.js";
-import { Figure, HoldTimer } from "./ui/parts.js";
+import {
+  decide,
+  doubted,
+  doubts,
+  frontAsk,
+  receipt,
+  refusalOf,
+  sending,
+  surprise,
+} from "./state/decisions.js";
+import { go, goHome, parked } from "./state/route.js";
+import { Figure, HoldTimer, Problem } from "./ui/parts.js";
 import { Marked } from "./ui/text.js";
+import { useAction } from "./ui/use-query.js";
+import { verdictOf } from "./wording.js";
 
 declare const documentPictureInPicture: {
   requestWindow(size: { width: number; height: number }): Promise<Window>;
@@ -24,7 +34,7 @@ const floating = signal<Window | null>(null);
 /** The fields of a call that the cuff can show whole and that needs no word of warning; otherwise null. */
 function shortCall(ask: Ask): ShownField[] | null {
   if (ask.state !== "waiting" || !ask.offered.includes("once") || ask.card.warnings.length > 0) return null;
-  if (doubts.value[ask.id] || refusal.value?.ids.includes(ask.id)) return null;
+  if (doubts.value[ask.id] || refusalOf(ask.id)) return null;
   const aboutIt = ["agent", "conversation", "reason", "claim"];
   const fields = readShown(ask.shown).filter(({ role }) => !aboutIt.includes(role));
   const text = fields.map(({ name, value }) => name + value).join("");
@@ -60,6 +70,7 @@ async function float(): Promise<void> {
 }
 
 export function Parked(): VNode {
+  const lifting = useAction();
   return (
     <main class="parked">
       <h1 class="unseen">Shōnin</h1>
@@ -68,42 +79,56 @@ export function Parked(): VNode {
         <button
           type="button"
           class="link"
-          onClick={() => (floating.value ? floating.value.close() : void float())}
+          onClick={() => (floating.value ? floating.value.close() : lifting.run(float))}
         >
           {floating.value
             ? t("Bring it back here", "ここに戻す")
             : t("Float above other windows", "ほかのウィンドウの上に浮かべる")}
         </button>
       )}
+      <Problem error={lifting.error} />
     </main>
   );
+}
+
+/** What must be said before the cuff offers another decision. */
+function troubleNow(): string | false {
+  if (doubted.value)
+    return t("Outcome unknown: it may have run.", "結果不明です。実行された可能性があります。");
+  if (surprise.value)
+    return `${t("Your answer did not count: ", "回答は反映されませんでした: ")}${verdictOf(surprise.value)}`;
+  return !online.value && t("Not connected.", "接続していません。");
+}
+
+function openTrouble(): void {
+  const ask = doubted.value ? null : surprise.value;
+  openCard();
+  if (!ask) return;
+  go("ask", ask.id);
+  receipt.value = null;
 }
 
 function Pal(): VNode {
   const count = waiting.value.length;
   const ask = frontAsk.value;
-  const trouble = doubted.value
-    ? t("Outcome unknown: it may have run.", "結果不明です。実行された可能性があります。")
-    : !online.value && t("Not connected.", "接続していません。");
+  const trouble = troubleNow();
   return (
     <div class="pal">
       {trouble ? (
         <div class="cuff">
           <p role="status">{trouble}</p>
-          <Key kind="plain" ready onPress={openCard}>
+          <Key kind="plain" ready onPress={openTrouble}>
             {t("Open", "開く")}
           </Key>
         </div>
       ) : (
         ask && <Cuff key={ask.id} ask={ask} />
       )}
-      <button
-        type="button"
-        class="perch"
-        aria-label={t(`Open Shōnin: ${count} waiting`, `Shōnin を開く（承認待ち ${count}件）`)}
-        onClick={count > 0 ? openCard : unfold}
-      >
+      <button type="button" class="perch" onClick={count > 0 ? openCard : unfold}>
         <Figure count={count} />
+        <span class="unseen">
+          {t(`Open Shōnin: ${count} waiting`, `Shōnin を開く（承認待ち ${count}件）`)}
+        </span>
       </button>
     </div>
   );
@@ -118,7 +143,7 @@ function Cuff({ ask }: { ask: Ask }): VNode {
   return (
     <div class="cuff" ref={cuff}>
       <HoldTimer ask={ask} />
-      <div class="brief">
+      <div class="glimpse">
         {fields ? (
           fields.map(({ role, name, value }) => (
             <p class={role}>

@@ -30,9 +30,8 @@ export function ApprovalKeys({ ask, ready, seen, onDecide }: AnswerProps): VNode
 
   return (
     <>
-      {revealed && <Lasting offers={offers} ready={ready} onChoose={onDecide} onClose={close} />}
-      {words !== null && !revealed && <Instead words={words} onInput={setWords} />}
-      <div class="asides" hidden={revealed}>
+      {words !== null && <Instead words={words} onInput={setWords} />}
+      <div class="asides" inert={revealed}>
         <button
           type="button"
           class="link"
@@ -47,6 +46,7 @@ export function ApprovalKeys({ ask, ready, seen, onDecide }: AnswerProps): VNode
         )}
       </div>
       <div class="keys">
+        {revealed && <Lasting offers={offers} ready={ready} onChoose={onDecide} onClose={close} />}
         <Key kind="deny" ready={ready} onPress={deny}>
           <Legend en="Deny" ja="やめて" />
         </Key>

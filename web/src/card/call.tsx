@@ -1,10 +1,12 @@
 // Draws `shown`, the text that a decision signs. Every one of its fields has a place here.
 import type { ComponentChildren, VNode } from "preact";
-import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useMemo, useState } from "preact/hooks";
 import { inLanguage, t } from "../language.js";
 import { type Ask, readShown, type ShownField, strictView } from "../sdk.js";
 import { Code, Marked } from "../ui/text.js";
 import { Warnings } from "./warnings.js";
+
+const HEADLINE_LENGTH = 48;
 
 interface CallProps {
   ask: Ask;
@@ -16,7 +18,6 @@ interface CallProps {
 
 export function Call({ ask, end, options }: CallProps): VNode {
   const [strict, setStrict] = useState(false);
-  const [diffOpen, setDiffOpen] = useState(false);
   const fields = useMemo(() => readShown(strict ? strictView(ask.shown) : ask.shown), [ask.shown, strict]);
   const having = (...roles: ShownField["role"][]): ShownField[] =>
     fields.filter(({ role }) => roles.includes(role));
@@ -28,7 +29,7 @@ export function Call({ ask, end, options }: CallProps): VNode {
 
   return (
     <>
-      <h2 class="summary">
+      <h2 class={summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary"}>
         <Marked text={inLanguage(summary)} />
       </h2>
       {specifics && !isQuestion && (
@@ -37,6 +38,7 @@ export function Call({ ask, end, options }: CallProps): VNode {
         </p>
       )}
       <Warnings card={ask.card} notices={having("notice").map(({ value }) => value)} />
+      {diffs.length > 0 && <Diffs diffs={diffs} />}
       <div class="call">
         <dl>
           {having(
@@ -52,31 +54,16 @@ export function Call({ ask, end, options }: CallProps): VNode {
         {end}
       </div>
       {options}
-      {(diffs.length > 0 || hasNonAscii) && (
-        <div class="tools">
-          {diffs.length > 0 && (
-            <button
-              type="button"
-              class="button"
-              aria-expanded={diffOpen}
-              onClick={() => setDiffOpen(!diffOpen)}
-            >
-              {t("Diff", "差分")} <Tally diffs={diffs} />
-            </button>
-          )}
-          {hasNonAscii && (
-            <button type="button" class="button" aria-pressed={strict} onClick={() => setStrict(!strict)}>
-              {t("Strict view", "厳密表示")}
-            </button>
-          )}
-        </div>
-      )}
-      {diffOpen && <Diffs diffs={diffs} />}
       <dl class="about">
-        {having("reason", "claim", "agent", "conversation").map((field) => (
+        {[...having("reason"), ...having("claim", "agent", "conversation")].map((field) => (
           <Field field={field} />
         ))}
       </dl>
+      {hasNonAscii && (
+        <button type="button" class="button" aria-pressed={strict} onClick={() => setStrict(!strict)}>
+          {t("Strict view", "厳密表示")}
+        </button>
+      )}
       {commands.length > 1 && (
         <details class="commands">
           <summary>{t("Each command in it", "含まれるコマンド")}</summary>
@@ -108,31 +95,25 @@ function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
   );
 }
 
-function Tally({ diffs }: { diffs: ShownField[] }): VNode {
+function Diffs({ diffs }: { diffs: ShownField[] }): VNode {
+  const [open, setOpen] = useState(false);
+  // The first two lines of each name its file.
   const signs = diffs.flatMap(({ value }) => value.split("\n").slice(2)).map((line) => line.charAt(0));
   const count = (sign: string): number => signs.filter((each) => each === sign).length;
   return (
-    <span class="tally">
-      <span class="added">+{count("+")}</span> <span class="removed">−{count("-")}</span>
-    </span>
-  );
-}
-
-function Diffs({ diffs }: { diffs: ShownField[] }): VNode {
-  const box = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    box.current?.scrollIntoView({ block: "nearest" });
-  }, []);
-  return (
-    <div class="diffs" ref={box}>
-      {diffs.map(({ name, value }) => (
-        <figure>
-          <figcaption>
-            <Marked text={name} />
-          </figcaption>
-          <Code text={value} diff />
-        </figure>
-      ))}
+    <div class="diffs">
+      <button type="button" class="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+        {t("Diff", "差分")}{" "}
+        <span class="tally">
+          <span class="added">+{count("+")}</span> <span class="removed">−{count("-")}</span>
+        </span>
+      </button>
+      {open &&
+        diffs.map(({ name, value }) => (
+          <figure aria-label={name}>
+            <Code text={value} diff />
+          </figure>
+        ))}
     </div>
   );
 }

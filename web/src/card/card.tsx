@@ -3,7 +3,7 @@ import { useRef } from "preact/hooks";
 import { duration, moment, t } from "../language.js";
 import type { Ask, Decision } from "../sdk.js";
 import { now, online, waiting } from "../state/bridge.js";
-import { decide, doubts, isUnclear, refusal, reread, sending } from "../state/decisions.js";
+import { decide, doubts, isUnclear, refusalOf, reread, sending } from "../state/decisions.js";
 import { goHome, linkTo, route } from "../state/route.js";
 import { HoldTimer, Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
@@ -41,7 +41,11 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
       <Heading ask={ask} unclear={unclear} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll a long call. */}
       <section class="sheet" tabIndex={0} aria-label={t("What is asked", "確認の内容")}>
-        {ask.settledAt && !unclear && <Outcome ask={ask} />}
+        {ask.text && !unclear && (
+          <blockquote>
+            <Marked text={ask.text} />
+          </blockquote>
+        )}
         <Call
           ask={ask}
           end={<div class="end" ref={end} />}
@@ -51,7 +55,7 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
       <footer class="dock">
         {canAllow && seen === false && <ReadOn end={end} />}
         {(unclear || doubts.value[ask.id]) && <Doubt unclear={unclear} />}
-        <Problem error={refusal.value?.ids.includes(ask.id) && refusal.value.error} />
+        <Problem error={refusalOf(ask.id)} />
         {unclear ? (
           <div class="keys">
             <Key
@@ -85,6 +89,11 @@ function Heading({ ask, unclear }: { ask: Ask; unclear: boolean }): VNode {
         )}
       </div>
       {isWaiting && <Dial ask={ask} />}
+      {ask.settledAt && !unclear && (
+        <p class="outcome">
+          <Marked text={[circumstancesOf(ask), moment(ask.settledAt)].filter(Boolean).join(" · ")} />
+        </p>
+      )}
     </header>
   );
 }
@@ -106,22 +115,7 @@ function Dial({ ask }: { ask: Ask }): VNode {
   );
 }
 
-function Outcome({ ask }: { ask: Ask }): VNode {
-  return (
-    <div class="outcome">
-      <p>
-        <Marked text={[circumstancesOf(ask), moment(ask.settledAt ?? "")].filter(Boolean).join(" · ")} />
-      </p>
-      {ask.text && (
-        <blockquote>
-          <Marked text={ask.text} />
-        </blockquote>
-      )}
-    </div>
-  );
-}
-
-export function Doubt({ unclear }: { unclear: boolean }): VNode {
+function Doubt({ unclear }: { unclear: boolean }): VNode {
   return (
     <p class="problem doubt" role="alert">
       {t(

@@ -17,6 +17,7 @@ interface KeyProps {
 /** A key that acts only on a short press that began while it was ready. */
 export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode {
   const press = useRef<{ at: number; valid: boolean } | null>(null);
+  const allows = kind.startsWith("allow");
   const [held, setHeld] = useState(false);
 
   useEffect(() => {
@@ -34,11 +35,12 @@ export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode
     press.current = { at: timeStamp, valid: ready };
     setHeld(true);
   };
-  const release = (): void => setHeld(false);
-  const abandon = (): void => {
-    press.current = null;
-    release();
+  const release = ({ timeStamp }: Event): void => {
+    // The events' own times tell a hold from a tap, even when the page was too busy to run the timer.
+    if (press.current && allows && timeStamp - press.current.at >= HOLD_MS) press.current.valid = false;
+    setHeld(false);
   };
+  const leave = (): void => setHeld(false);
 
   return (
     <button
@@ -47,9 +49,9 @@ export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode
       aria-disabled={!ready}
       onPointerDown={begin}
       onPointerUp={release}
-      onPointerLeave={release}
-      onPointerCancel={abandon}
-      onBlur={abandon}
+      onPointerLeave={leave}
+      onPointerCancel={leave}
+      onBlur={leave}
       onContextMenu={(event) => event.preventDefault()}
       onKeyDown={(event) => {
         if (event.key !== " " && event.key !== "Enter") return;
@@ -57,13 +59,11 @@ export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode
         else begin(event);
       }}
       onKeyUp={release}
-      onClick={({ timeStamp, detail }) => {
+      onClick={({ detail }) => {
         const began = press.current;
         press.current = null;
-        // The events' own times tell a hold from a tap, even when the page was too busy to run the timer.
-        const isTap = !kind.includes("allow") || timeStamp - (began?.at ?? 0) < HOLD_MS;
         // A screen reader's click comes with no press, and counts none.
-        if (ready && (began ? began.valid && isTap : detail === 0)) onPress();
+        if (ready && (began ? began.valid : detail === 0)) onPress();
       }}
     >
       {children}
@@ -71,7 +71,7 @@ export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode
   );
 }
 
-/** The two keys keep their Japanese legend in English too, as on the docs' pages and in notifications. */
+/** The two keys keep their Japanese legend in English too, like the markings on a radio. */
 export function Legend({ en, ja }: { en: string; ja: string }): VNode {
   if (language.value === "ja") return <>{ja}</>;
   return (

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { t } from "../language.js";
-import { type Activity, limits } from "../sdk.js";
+import { type Activity, type Ask, limits } from "../sdk.js";
 import { client, gateways, online, openAsks } from "../state/bridge.js";
 import { kept } from "../state/kept.js";
 import { linkTo } from "../state/route.js";
@@ -31,11 +30,6 @@ export function Chat(): VNode {
   const running = lastBoundary !== undefined && !lastBoundary.kind.startsWith("turn_");
   const canSend = online.value && gateway !== undefined && !ask && !action.busy && draft.value.trim() !== "";
 
-  const transcript = useRef<HTMLDivElement>(null);
-  useLayoutEffect(() => {
-    transcript.current?.scrollTo({ top: transcript.current.scrollHeight });
-  }, [activity.at(-1)?.seq, ask?.id]);
-
   const send = (event: Event): void => {
     event.preventDefault();
     if (!canSend) return;
@@ -64,42 +58,44 @@ export function Chat(): VNode {
         </select>
       )}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it. */}
-      <div class="transcript" role="log" tabIndex={0} aria-label={t("Conversation", "会話")} ref={transcript}>
-        {activity.length === 0 && (
-          <p class="empty">
-            {gateway
-              ? t(
-                  "Tell Hermes what to do. What needs approval comes back as a card.",
-                  "Hermes に頼みごとをどうぞ。許可が必要な操作はカードで届きます。",
-                )
-              : t(
-                  "A conversation needs a linked Hermes gateway.",
-                  "会話には、接続中の Hermes ゲートウェイが必要です。",
-                )}
-          </p>
-        )}
-        {activity.map((item) => (
-          <Line key={item.seq} item={item} />
-        ))}
-        {ask ? (
-          <a class="suspended" href={linkTo("ask", ask.id)}>
-            <strong>
-              {ask.kind === "question"
-                ? t("Awaiting your answer", "回答待ち")
-                : t("Awaiting approval", "承認待ち")}
-            </strong>
-            <HoldTimer ask={ask} />
-          </a>
-        ) : (
-          running && <p class="working">{t("Working…", "作業中…")}</p>
-        )}
+      <div class="transcript" role="log" tabIndex={0} aria-label={t("Conversation", "会話")}>
+        <div class="lines">
+          {activity.length === 0 && (
+            <p class="empty">
+              {gateway
+                ? t(
+                    "Tell Hermes what to do. What needs approval comes back as a card.",
+                    "Hermes に頼みごとをどうぞ。許可が必要な操作はカードで届きます。",
+                  )
+                : t(
+                    "A conversation needs a linked Hermes gateway.",
+                    "会話には、接続中の Hermes ゲートウェイが必要です。",
+                  )}
+            </p>
+          )}
+          {activity.map((item) => (
+            <Line key={item.seq} item={item} />
+          ))}
+        </div>
       </div>
       <form class="dock" onSubmit={send}>
+        {data && (running || ask) && (
+          <div class="turn">
+            {ask ? <Suspended ask={ask} /> : <p class="working">{t("Working…", "作業中…")}</p>}
+            <button
+              type="button"
+              class="button danger"
+              onClick={() =>
+                action.run(() => client.call("conversation.stop", { conversation: data.conversation }))
+              }
+            >
+              {t("Stop", "停止")}
+            </button>
+          </div>
+        )}
         <Problem error={action.error ?? error} />
         {ask && draft.value && (
-          <p class="hint">
-            {t("Your draft is kept until the ask is answered.", "下書きは、回答が済むまでここに残ります。")}
-          </p>
+          <p class="hint">{t("Your draft is kept meanwhile.", "下書きはそのまま残ります。")}</p>
         )}
         <div class="inline">
           <textarea
@@ -113,23 +109,23 @@ export function Chat(): VNode {
             }}
             onKeyDown={(event) => sendsTheDraft(event) && send(event)}
           />
-          {data && (running || ask) && (
-            <button
-              type="button"
-              class="button danger"
-              onClick={() =>
-                action.run(() => client.call("conversation.stop", { conversation: data.conversation }))
-              }
-            >
-              {t("Stop", "停止")}
-            </button>
-          )}
           <button type="submit" class="button" aria-disabled={!canSend}>
             {t("Send", "送信")}
           </button>
         </div>
       </form>
     </div>
+  );
+}
+
+function Suspended({ ask }: { ask: Ask }): VNode {
+  return (
+    <a class="suspended" href={linkTo("ask", ask.id)}>
+      <strong>
+        {ask.kind === "question" ? t("Awaiting your answer", "回答待ち") : t("Awaiting approval", "承認待ち")}
+      </strong>
+      <HoldTimer ask={ask} />
+    </a>
   );
 }
 

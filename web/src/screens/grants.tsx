@@ -59,7 +59,7 @@ function GrantRow({ grant }: { grant: Grant }): VNode {
     retry: t("One retry", "再試行"),
   };
   const facts = [
-    source.name,
+    `${source.agent} (${source.name})`,
     by ? deciderName(by) : t("not granted here", "Shōnin の外で許可"),
     createdAt && moment(createdAt),
     expiresAt && t(`until ${moment(expiresAt)}`, `${moment(expiresAt)} まで`),

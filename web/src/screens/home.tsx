@@ -1,30 +1,19 @@
 // Chooses the one ask on screen.
-import { computed } from "@preact/signals";
 import type { VNode } from "preact";
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { Card } from "../card/card.js";
 import { t } from "../language.js";
 import type { Ask } from "../sdk.js";
-import { client, gateways, online, openAsks, waiting } from "../state/bridge.js";
-import { doubts, receipt, refusal, sending } from "../state/decisions.js";
+import { client, gateways, now, online, openAsks } from "../state/bridge.js";
+import { doubted, doubts, frontAsk, receipt, refusalOf, surprise } from "../state/decisions.js";
 import { go, goHome, linkTo, route } from "../state/route.js";
 import { Figure, Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { useQuery } from "../ui/use-query.js";
 import { circumstancesOf, verdictOf } from "../wording.js";
 
-const RECEIPT_MS = 6000;
-
-/** The one being answered, or else the oldest that waits, or else one whose outcome is still open. */
-export const frontAsk = computed<Ask | undefined>(
-  () =>
-    openAsks.value.find(({ id }) => sending.value.some((ask) => ask.id === id)) ??
-    waiting.value[0] ??
-    openAsks.value[0],
-);
-
-/** An ask that must be read again comes before all others, even if it has closed meanwhile. */
-export const doubted = computed(() => Object.keys(doubts.value).find((id) => doubts.value[id] === "unread"));
+/** An outcome older than this is no longer news beside another card. */
+const NEWS_MS = 6000;
 
 export function Home(): VNode {
   const picked = route.value.name === "ask" ? route.value.value : doubted.value;
@@ -36,11 +25,16 @@ export function Home(): VNode {
       }),
     [id],
   );
+  const last = receipt.value;
+  // Settled once for each card: a receipt that left by itself would move the card under a finger.
+  const isNews = useMemo(() => now.peek() - Date.parse(last?.settledAt ?? "") < NEWS_MS, [id, last]);
   return (
     <>
-      {receipt.value && receipt.value.id !== id && (
-        <Receipt ask={receipt.value} fleeting={id !== undefined} />
-      )}
+      <div role="status">
+        {last && last.id !== id && (!id || isNews || surprise.value) && (
+          <Receipt ask={last} brief={Boolean(id)} />
+        )}
+      </div>
       {id ? <OneAsk key={id} id={id} /> : <Idle />}
     </>
   );
@@ -84,26 +78,20 @@ function OneAsk({ id }: { id: string }): VNode {
   );
 }
 
-/** It stays while nothing else waits, and when the person's own answer was not the one that counted. */
-function Receipt({ ask, fleeting }: { ask: Ask; fleeting: boolean }): VNode {
-  const lost = refusal.value?.ids.includes(ask.id) && refusal.value.error;
-  useEffect(() => {
-    if (!fleeting || lost || ask.ranAnyway) return;
-    const timer = setTimeout(() => {
-      receipt.value = null;
-    }, RECEIPT_MS);
-    return () => clearTimeout(timer);
-  }, [ask, fleeting, lost]);
+function Receipt({ ask, brief }: { ask: Ask; brief: boolean }): VNode {
   return (
-    <div class="receipt" role="status">
+    <div class={brief ? "receipt brief" : "receipt"}>
       <a href={linkTo("ask", ask.id)}>
+        {brief && t("Last ask: ", "ひとつ前: ")}
         <strong class={ask.ranAnyway ? "unknown" : ask.state}>{verdictOf(ask)}</strong>{" "}
         <Marked text={circumstancesOf(ask)} />
-        <span class="specifics">
-          <Marked text={ask.card.specifics || ask.card.tool} />
-        </span>
+        {!brief && (
+          <span class="specifics">
+            <Marked text={`${ask.card.tool} ${ask.card.specifics}`} />
+          </span>
+        )}
       </a>
-      <Problem error={lost} />
+      <Problem error={refusalOf(ask.id)} />
     </div>
   );
 }

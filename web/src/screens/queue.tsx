@@ -7,11 +7,10 @@ import { Key } from "../card/keys.js";
 import { t } from "../language.js";
 import type { Ask } from "../sdk.js";
 import { online, openAsks, waiting } from "../state/bridge.js";
-import { decide, isUnclear, refusal, sending } from "../state/decisions.js";
+import { decide, doubted, isUnclear, refusalOf, sending } from "../state/decisions.js";
 import { goHome, linkTo } from "../state/route.js";
 import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
-import { doubted } from "./home.js";
 import { AskRow } from "./rows.js";
 
 function answerableTogether(conversation: string): Ask[] {
@@ -76,7 +75,7 @@ export function Together({ conversation }: { conversation: string }): VNode {
       <header class="heading">
         <div class="title">
           <h1>{t(`All ${asks.length} together`, `${asks.length}件まとめて`)}</h1>
-          <a class="behind" href={linkTo("queue")}>
+          <a class="link" href={linkTo("queue")}>
             {t("Back", "戻る")}
           </a>
         </div>
@@ -98,7 +97,7 @@ export function Together({ conversation }: { conversation: string }): VNode {
       </section>
       <footer class="dock">
         {canAllow && seen === false && <ReadOn end={end} />}
-        <Problem error={refusal.value?.ids.some((id) => listed.has(id)) && refusal.value.error} />
+        <Problem error={[...listed].map(refusalOf).find(Boolean)} />
         {asks.length > 0 && (
           <div class="keys">
             <Key kind="deny" ready={ready} onPress={() => answer("deny")}>

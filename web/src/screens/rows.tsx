@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { duration, moment, t } from "../language.js";
+import { duration, inLanguage, moment, t } from "../language.js";
 import type { Ask } from "../sdk.js";
 import { linkTo } from "../state/route.js";
 import { HoldTimer } from "../ui/parts.js";
@@ -24,6 +24,11 @@ export function AskRow({ ask }: { ask: Ask }): VNode {
             <HoldTimer ask={ask} />
           )}
         </span>
+        {ask.kind === "approval" && (
+          <span class="gist">
+            <Marked text={inLanguage(ask.card.summary)} />
+          </span>
+        )}
         <span class="specifics">
           <Marked text={ask.card.specifics} />
         </span>

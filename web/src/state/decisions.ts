@@ -1,18 +1,39 @@
 // Sends decisions, and remembers which of them met with silence or a refusal.
-import { batch, signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import { passkeyFor } from "../reach/index.js";
 import { type Ask, type Decision, type ErrorCode, ShoninError, type SignedDecision } from "../sdk.js";
-import { client } from "./bridge.js";
+import { client, openAsks, waiting } from "./bridge.js";
 import { kept } from "./kept.js";
 
 /** Asks whose decision got no clear reply. One that is `unread` takes no decision until it is read again. */
 export const doubts = kept<Record<string, "unread" | "read">>("sessionStorage", "doubts", {});
 /** The asks whose decision is on its way. */
 export const sending = signal<Ask[]>([]);
-/** Why the last attempt failed, and for which asks. */
-export const refusal = signal<{ ids: string[]; error: unknown } | null>(null);
+/** Why the last attempt failed, for each ask that it failed for. */
+const refusals = signal<Record<string, unknown>>({});
 /** The ask that last left the screen, with its outcome. */
 export const receipt = signal<Ask | null>(null);
+
+/** The one being answered, or else the oldest that waits, or else one whose outcome is still open. */
+export const frontAsk = computed<Ask | undefined>(
+  () =>
+    openAsks.value.find(({ id }) => sending.value.some((ask) => ask.id === id)) ??
+    waiting.value[0] ??
+    openAsks.value[0],
+);
+
+/** An ask that must be read again comes before all others, even if it has closed meanwhile. */
+export const doubted = computed(() => Object.keys(doubts.value).find((id) => doubts.value[id] === "unread"));
+
+/** The receipt, when what happened is not what the person chose. */
+export const surprise = computed(() => {
+  const ask = receipt.value;
+  return ask && (ask.ranAnyway || refusalOf(ask.id)) ? ask : null;
+});
+
+export function refusalOf(id: string): unknown {
+  return refusals.value[id];
+}
 
 export function isUnclear({ id, state }: Ask): boolean {
   return doubts.value[id] === "unread" || state === "unknown";
@@ -23,7 +44,7 @@ export async function decide(asks: Ask[], decision: Decision): Promise<boolean> 
   if (sending.value.some(({ id }) => asks.some((ask) => ask.id === id))) return false;
   batch(() => {
     sending.value = [...sending.value, ...asks];
-    refusal.value = null;
+    refusals.value = {};
   });
   const results = await send(asks, decision).catch((error: unknown) => asks.map(({ id }) => ({ id, error })));
   batch(() => {
@@ -65,7 +86,7 @@ function note({ id, ask, error }: Result): void {
   }
   const latest = error instanceof ShoninError ? error.details.ask : ask;
   if (latest?.settledAt) receipt.value = latest;
-  if (error) refusal.value = { ids: [...(refusal.value?.ids ?? []), id], error };
+  if (error) refusals.value = { ...refusals.value, [id]: error };
 }
 
 /** Reads the ask afresh. Gives nothing if the bridge cannot be asked, and the doubt then stands. */
@@ -74,11 +95,11 @@ export async function reread(id: string): Promise<Ask | undefined> {
     const ask = await client.call("asks.get", { id });
     batch(() => {
       doubts.value = { ...doubts.value, [id]: "read" };
-      refusal.value = null;
+      refusals.value = {};
     });
     return ask;
   } catch (error) {
-    refusal.value = { ids: [id], error };
+    refusals.value = { [id]: error };
     return undefined;
   }
 }

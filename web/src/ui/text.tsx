@@ -5,12 +5,19 @@ import { spansOf } from "../sdk.js";
 const MOST_MARKS = 10_000;
 const MOST_LINES = 5000;
 
+/** A tab, a newline or a space. They are marked quietly, or every file's last line would look like a warning. */
+const BLANKS = /^\\u\{(9|a|20)\}$/;
+
 /** Text that the bridge escaped, with its escapes and secrets' marks set apart from what was typed. */
 export function Marked({ text }: { text: string }): VNode {
   const spans = spansOf(text);
   if (spans.length > MOST_MARKS) return <bdi>{text}</bdi>;
   return (
-    <bdi>{spans.map(({ kind, text }) => (kind === "text" ? text : <mark class={kind}>{text}</mark>))}</bdi>
+    <bdi>
+      {spans.map(({ kind, text }) =>
+        kind === "text" ? text : <mark class={BLANKS.test(text) ? "blank" : kind}>{text}</mark>,
+      )}
+    </bdi>
   );
 }
 

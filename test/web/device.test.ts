@@ -1,0 +1,269 @@
+// What needs a bridge but no Hermes: pairing, the connection, and the asks of other agents.
+import { gzipSync } from "node:zlib";
+import { encode } from "uqr";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { limits, ShoninSource } from "../../src/client/index.js";
+import { TestBridge } from "../support/bridge.js";
+import { launchBrowser } from "../support/browser.js";
+import { cardFor, connected, faults, inspect, key, newPage, pairPage, sees, tab } from "./receiver.js";
+
+const bridge = new TestBridge();
+let source: ShoninSource;
+let browser;
+let page;
+beforeAll(async () => {
+  [browser] = await Promise.all([launchBrowser(), bridge.serve()]);
+  source = new ShoninSource({ url: bridge.url, token: bridge.token("source") });
+  page = await pairPage(await newPage(browser), bridge);
+});
+afterEach(() => expect(faults.splice(0)).toEqual([]));
+afterAll(async () => {
+  await Promise.all([browser?.close(), source?.close()]);
+  await bridge.close();
+});
+
+const offer = () => bridge.host().call("pairing.offer", {});
+const deviceCount = async () => (await bridge.host().call("devices.list", {})).length;
+const ask = (command, more = {}) => source.ask({ call: { tool: "Bash", arguments: { command } }, ...more });
+
+test("a card needs at most 60 kB of gzipped script, nothing from elsewhere, and no motion", async () => {
+  const fresh = await newPage(browser, { locale: "en-GB", serviceWorkers: "block" });
+  const responses: any[] = [];
+  fresh.on("response", (response) => responses.push(response));
+  const outcome = ask("make clean", { canHandBack: true, session: "s" });
+  await pairPage(fresh, bridge);
+  await cardFor(fresh, "Awaiting approval");
+  const scripts = responses.filter((response) => response.url().endsWith(".js"));
+  const sizes = await Promise.all(scripts.map(async (script) => gzipSync(await script.body()).length));
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(60_000);
+  expect(scripts[0].headers()["content-encoding"]).toBe("gzip");
+  expect(responses.map((response) => response.url()).filter((url) => !url.startsWith(bridge.url))).toEqual(
+    [],
+  );
+  const motion = () => fresh.locator(".sheet").evaluate((sheet) => getComputedStyle(sheet).animationName);
+  expect(await motion()).toBe("none");
+  await inspect(fresh, "hand-back");
+  await fresh.emulateMedia({ reducedMotion: "no-preference" });
+  expect(await motion()).toBe("arrive");
+
+  await key(fresh, "日本語").tap();
+  await sees(fresh, "h1", "承認待ち");
+  await fresh.reload();
+  await key(fresh, "エージェント側で答える").tap();
+  expect((await outcome).state).toBe("handed_back");
+  await fresh.context().close();
+});
+
+test("answering all decides the asks in view, and not one that came later", async () => {
+  const task = { session: "release", conversation: "release" };
+  const listed = [ask("rm one", task), ask("rm two", task)];
+  await page.getByRole("link", { name: "ほか1件" }).tap();
+  await inspect(page, "queue");
+  await page.getByRole("link", { name: "2件まとめて" }).tap();
+  await sees(page, ".call", "rm two");
+  const later = ask("rm three", task);
+  await sees(page, ".count", "3");
+  await inspect(page, "together");
+  await page.locator(".end").scrollIntoViewIfNeeded();
+  await key(page, "すべて許可").tap();
+  await cardFor(page, "rm three");
+  await sees(page, ".receipt", "送達のみ");
+  await key(page, "やめて").tap();
+  expect((await Promise.all([...listed, later])).map(({ state }) => state)).toEqual([
+    "allowed",
+    "allowed",
+    "denied",
+  ]);
+});
+
+test("a deny-only ask says why, and has no 許可", async () => {
+  const outcome = ask(`echo ${"x".repeat(limits.callBytes)}`);
+  await cardFor(page, "2 MiB を超えるため、全体を表示できません");
+  expect(await page.locator(".allow").count()).toBe(0);
+  expect(await page.locator(".warnings li").count()).toBe(1);
+  await inspect(page, "deny-only");
+  await key(page, "やめて").tap();
+  expect((await outcome).state).toBe("denied");
+});
+
+test("a typed code pairs; a device renames, offers a code, and revokes another at once", async () => {
+  await tab(page, "端末");
+  await key(page, "コードを作る").tap();
+  const replaced = await page.locator(".code").innerText();
+  await page.reload();
+  await sees(page, ".code", replaced);
+  await offer();
+  await key(page, "コードを作る").tap();
+  const code = await page.locator(".code").innerText();
+  await inspect(page, "devices");
+
+  const other = await newPage(browser);
+  await other.goto(bridge.url);
+  await other.getByLabel("ペアリングコード").fill(replaced);
+  await key(other, "ペアリング").tap();
+  await sees(other, ".problem", "コードが違うか");
+  await inspect(other, "pairing");
+  await other.getByLabel("ペアリングコード").fill(code.toLowerCase().replace("-", " "));
+  await key(other, "ペアリング").tap();
+  await connected(other);
+  await sees(page, ".banner", "新しい端末");
+  expect(await page.locator(".code").count()).toBe(0);
+
+  await expect.poll(() => page.locator(".device").count()).toBe(await deviceCount());
+  const row = page.locator(".device").last();
+  await row.getByText("名前を変更").tap();
+  await row.getByLabel("名前").fill("<i>台所</i>");
+  await inspect(page, "renaming");
+  await key(page, "保存").tap();
+  await sees(page, ".device", "<i>台所</i>");
+  await row.getByText("解除").tap();
+  await inspect(page, "revoking");
+  await key(page, "解除する").tap();
+  await sees(other, ".problem", "この端末は解除された");
+  // Its key is still in storage, and proves nothing.
+  await other.reload();
+  await sees(other, ".problem", "この端末は解除された");
+  await pairPage(other, bridge);
+  await other.context().close();
+  await key(page, "閉じる").tap();
+  await tab(page, "承認待ち");
+});
+
+test("a reload midway through pairing keeps its place, with a key that cannot be exported", async () => {
+  const before = await deviceCount();
+  const other = await newPage(browser, { serviceWorkers: "block" });
+  await other.route("**/pairing.redeem", async (route) => {
+    await route.fetch();
+    await route.fulfill({ status: 502, body: "Bad Gateway" });
+  });
+  await other.goto((await offer()).url);
+  await sees(other, ".problem", "ブリッジが応答しません");
+  expect(other.url()).not.toContain("pair=");
+  await other.unrouteAll({ behavior: "wait" });
+  await other.reload();
+  await connected(other);
+  const extractable = await other.evaluate(async () => {
+    const result = (request) =>
+      new Promise<any>((resolve) => request.addEventListener("success", () => resolve(request.result)));
+    const store = (await result(indexedDB.open("shonin"))).transaction("kept").objectStore("kept");
+    return (await result(store.get("identity"))).keys.privateKey.extractable;
+  });
+  expect(extractable).toBe(false);
+
+  await other.goto((await offer()).url);
+  await other.waitForURL(`${bridge.url}/`);
+  await other.reload();
+  await connected(other);
+  expect(await deviceCount()).toBe(before + 1);
+  await other.context().close();
+});
+
+test("an iPhone is offered installation before the code is spent; a newer link replaces it, an old one is dropped", async () => {
+  const before = await deviceCount();
+  const iphone = await newPage(browser, {
+    userAgent: "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) Safari/604.1",
+  });
+  await iphone.goto((await offer()).url);
+  await sees(iphone, "h1", "ホーム画面");
+  const { url, code } = await offer();
+  await iphone.goto(url);
+  await sees(iphone, ".code", code);
+  await iphone.reload();
+  await sees(iphone, ".code", code);
+  await inspect(iphone, "install");
+  await iphone.clock.setSystemTime(Date.now() + 11 * 60_000);
+  await iphone.reload();
+  await sees(iphone, ".problem", "期限切れ");
+  expect(await deviceCount()).toBe(before);
+
+  await iphone.goto(url);
+  await key(iphone, "このブラウザでペアリングする").tap();
+  await sees(iphone, "h1", "承認待ちはありません");
+  expect((await bridge.host().call("devices.list", {})).at(-1)?.name).toBe("iPhone · Safari");
+  await iphone.context().close();
+});
+
+test("coming back to the app reads a fresh snapshot, though the old socket looks open", async () => {
+  const sleeper = await page.context().newPage();
+  let deafen = () => {};
+  await sleeper.routeWebSocket(/socket/, (socket) => {
+    const server = socket.connectToServer();
+    deafen = () => server.onMessage(() => {});
+  });
+  await sleeper.goto(bridge.url);
+  await connected(sleeper);
+  deafen();
+  const outcome = ask("rm missed");
+  await sees(page, ".call", "rm missed");
+  expect(await sleeper.locator(".card").count()).toBe(0);
+  const stateOnReturn = await sleeper.evaluate(async () => {
+    document.dispatchEvent(new Event("visibilitychange"));
+    await Promise.resolve();
+    return document.querySelector<HTMLElement>(".lamp")?.dataset.connection;
+  });
+  expect(stateOnReturn).toBe("reconnecting");
+  await key(sleeper, "許可").tap();
+  expect((await outcome).state).toBe("allowed");
+  await sleeper.close();
+});
+
+test("an allow from the cuff that arrives too late says so", async () => {
+  const slow = await page.context().newPage();
+  const gaveUp = new AbortController();
+  const outcome = ask("rm late", { signal: gaveUp.signal });
+  await slow.routeWebSocket(/socket/, (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage(async (message) => {
+      if (message.includes("asks.decide")) {
+        gaveUp.abort();
+        await sees(page, ".receipt", "ターンが停止されました");
+      }
+      server.send(message);
+    });
+  });
+  await slow.goto(bridge.url);
+  await key(slow, "たたむ").tap();
+  await key(slow, "許可").tap();
+  await sees(slow, ".cuff", "回答は反映されませんでした");
+  await key(slow, "開く").tap();
+  await sees(slow, ".card", "回答が届く前に取り下げられました");
+  await inspect(slow, "too-late");
+  expect((await outcome).state).toBe("cancelled");
+  await slow.close();
+});
+
+test("offline and reconnecting each say so and take no decision; the ask is answered afterwards", async () => {
+  const outcome = ask("rm later");
+  await cardFor(page, "rm later");
+  await bridge.kill();
+  await sees(page, ".lamp", "再接続中");
+  await sees(page, ".banner", "ブリッジが応答しません");
+  expect(await key(page, "許可").isDisabled()).toBe(true);
+  await inspect(page, "reconnecting");
+  await page.context().setOffline(true);
+  await sees(page, ".banner", "この端末はオフラインです");
+  await bridge.serve();
+  await page.context().setOffline(false);
+  await connected(page);
+  await key(page, "やめて").tap();
+  expect((await outcome).state).toBe("denied");
+});
+
+test("a link that a phone can reach is drawn as a QR code", async () => {
+  await bridge.kill();
+  await bridge.serve(["--public-url", "https://bridge.test"]);
+  await page.reload();
+  await tab(page, "端末");
+  await key(page, "コードを作る").tap();
+  const link = `https://bridge.test/#pair=${await page.locator(".code").innerText()}`;
+  const { data } = encode(link, { border: 4 });
+  const drawn = await page
+    .locator(".qr path")
+    .evaluate(
+      (path, grid) =>
+        grid.map((row, y) => row.map((_, x) => path.isPointInFill(new DOMPoint(x + 0.5, y + 0.5)))),
+      data,
+    );
+  expect(drawn).toEqual(data);
+  await inspect(page, "qr");
+});
