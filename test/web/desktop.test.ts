@@ -69,7 +69,7 @@ test("the log shows what waits, who granted what and what no longer asks; revoki
   await page.getByRole("dialog").waitFor();
   await page.mouse.up();
   await key(page, /^交信中/).click();
-  await sees(page, ".entry", /first\.txt.*許可 · 交信中 Linux · Chrome から/);
+  await sees(page, ".entry", /first\.txt.*許可 · 交信中 \w+ Chrome から/);
   await sees(page, ".standing", "承認後write_file はもうきかない");
   await stack.finished(conversation);
   const other = await askToDelete(stack);

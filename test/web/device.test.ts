@@ -179,7 +179,7 @@ test("an iPhone is offered installation before the code is spent; a newer link r
   await iphone.goto(url);
   await key(iphone, "このブラウザでペアリングする").tap();
   await sees(iphone, "h1", "承認待ちはありません");
-  expect((await bridge.host().call("devices.list", {})).at(-1)?.name).toBe("iPhone · Safari");
+  expect((await bridge.host().call("devices.list", {})).at(-1)?.name).toBe("iPhone Safari");
   await iphone.context().close();
 });
 

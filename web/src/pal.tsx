@@ -54,7 +54,7 @@ function openCard(): void {
 }
 
 async function float(): Promise<void> {
-  const view = await documentPictureInPicture.requestWindow({ width: 240, height: 320 });
+  const view = await documentPictureInPicture.requestWindow({ width: 240, height: 340 });
   const { head, body, documentElement } = view.document;
   for (const { href } of document.styleSheets) {
     head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href }));
@@ -147,7 +147,11 @@ function Cuff({ ask }: { ask: Ask }): VNode {
         {fields ? (
           fields.map(({ role, name, value }) => (
             <p class={role}>
-              {role !== "tool" && <span class="label">{role === "folder" ? t("in", "場所") : name} </span>}
+              {role !== "tool" && (
+                <span class="label">
+                  <Marked text={role === "folder" ? t("Folder", "フォルダ") : name} />
+                </span>
+              )}
               <Marked text={value} />
             </p>
           ))

@@ -145,5 +145,5 @@ function deviceName(): string {
   const browser = isInstalled
     ? "Shōnin"
     : first({ Edge: /Edg/, Firefox: /Firefox|FxiOS/, Chrome: /Chrom|CriOS/, Safari: /Safari/ });
-  return [device, browser].filter(Boolean).join(" · ") || "Browser";
+  return [device, browser].filter(Boolean).join(" ") || "Browser";
 }
