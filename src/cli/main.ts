@@ -11,6 +11,7 @@ import { addDeviceCommands } from "./commands/devices.js";
 import { addInstallCommands } from "./commands/install.js";
 import { addPasskeyCommands } from "./commands/passkeys.js";
 import { addRecordCommands } from "./commands/records.js";
+import { addSuperviseCommands } from "./commands/supervise.js";
 import { addWatchCommand } from "./commands/watch.js";
 import { fail } from "./output.js";
 
@@ -30,6 +31,7 @@ addAskCommands(program);
 addWatchCommand(program);
 addRecordCommands(program);
 addAgentCommands(program);
+addSuperviseCommands(program);
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) =>

@@ -11,7 +11,7 @@ export interface StoredCredential {
 const parentOf = (home: string): string => join(home, "supervisors");
 
 export function folderFiles(folder: string) {
-  return { credential: join(folder, "credential.json"), signals: join(folder, "s") };
+  return { credential: join(folder, "credential.json"), signals: join(folder, "signals.json") };
 }
 
 export function makeFolder(home: string): string {

@@ -7,7 +7,7 @@ import { Stack } from "../support/stack.js";
 let stack: Stack;
 let terminal: Terminal;
 beforeAll(async () => {
-  stack = await Stack.start({ serve: [] });
+  stack = await Stack.start();
   await stack.bridge.login();
   terminal = Terminal.cli(stack.bridge.home, ["watch"], { env: { NO_COLOR: "1" } });
   await terminal.shows("Nothing is waiting.");
@@ -92,7 +92,6 @@ test("an ask is still answered after the bridge has been killed and started agai
   await prompts(ask);
   await stack.bridge.kill();
   await terminal.shows("Trying again");
-  await stack.bridge.serve();
   await terminal.shows("Connected.");
   await stack.linked();
   await type(ask, "y\r");
