@@ -6,7 +6,8 @@ import { setTimeout as pause } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { shell } from "../../src/demo/scripted-model.js";
 import { cliPath } from "../../src/home/paths.js";
-import { ScratchAgent } from "../support/agents.js";
+import { connectedAgent } from "../agents/support.js";
+import type { ScratchAgent } from "../support/agents.js";
 import { Terminal } from "../support/pty.js";
 import { until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
@@ -30,7 +31,7 @@ describe.each(["claude", "codex"] as const)("%s as the supervisor", (name) => {
   const requests = new Map();
 
   beforeAll(async () => {
-    agent = await ScratchAgent.create(name, stack.bridge.home);
+    agent = await connectedAgent(name, stack.bridge.home);
     const { reply } = agent.model;
     agent.model.reply = (turn) => review(turn) ?? reply(turn);
     const flags = name === "claude" ? ["--permission-mode", "manual"] : [];
@@ -92,10 +93,13 @@ describe.each(["claude", "codex"] as const)("%s as the supervisor", (name) => {
     expect(agent.model.turns.some(({ prompt }) => /(^|\n)half a thought$/.test(prompt.trim()))).toBe(true);
   });
 
-  test("nothing is typed into its own permission dialog or a menu, and Ctrl-] resumes", async () => {
+  test("its own ask is the owner's, nothing is typed into that dialog or a menu, and Ctrl-] resumes", async () => {
     const own = join(agent.project, "own");
     mkdirSync(own);
     await submit(agent.model.script(agent.shell(`rm -rf ${own}`)));
+    const itsOwn = await stack.ask(own);
+    expect(await current(itsOwn)).toMatchObject({ holder: "owner", source: { agent: name } });
+    await stack.phone.decide(itsOwn, { choice: "hand_back" });
     await terminal.shows(DIALOGS[name].permission);
     const { ask } = await raise("fine");
     terminal.type("\x1d");
@@ -121,15 +125,18 @@ describe.each(["claude", "codex"] as const)("%s as the supervisor", (name) => {
     expect(processes.includes(JSON.parse(readFileSync(file, "utf8")).token)).toBe(false);
   });
 
-  test("it reviews again after the bridge has been killed and the plugin has started another", async () => {
-    const [before] = await supervisors();
-    await stack.bridge.kill();
-    await stack.linked();
-    await until(
-      async () => (await supervisors())[0].id !== before.id && existsSync(join(folder, "credential.json")),
-    );
-    expect(await closed((await raise("fine")).ask)).toMatchObject({ state: "allowed" });
-  });
+  // Nothing in this depends on the agent, so one of them does it.
+  if (name === "codex") {
+    test("it reviews again after the bridge has been killed and the plugin has started another", async () => {
+      const [before] = await supervisors();
+      await stack.bridge.kill();
+      await stack.linked();
+      await until(
+        async () => (await supervisors())[0].id !== before.id && existsSync(join(folder, "credential.json")),
+      );
+      expect(await closed((await raise("fine")).ask)).toMatchObject({ state: "allowed" });
+    });
+  }
 
   const signal = name === "claude" ? "SIGKILL" : "SIGTERM";
   test(`after ${signal} its ask is the owner's, and its credential is revoked and swept`, async () => {

@@ -1,17 +1,22 @@
 // The rules hold in the bridge, whatever the holder of a supervisor's token sends.
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { HttpClient, ShoninSource } from "../../src/client/index.js";
+import { updateSettings } from "../../src/home/settings.js";
+import { LOCAL_PUSH, PushService } from "../reach/push-service.js";
 import { TestBridge } from "../support/bridge.js";
 import { until } from "../support/scratch.js";
 
 const bridge = new TestBridge();
+let pushService: PushService;
 let phone;
 let source: ShoninSource;
 let serial = 0;
 const attending = [];
 
 beforeAll(async () => {
-  await bridge.serve();
+  pushService = await PushService.start();
+  updateSettings(bridge.home, LOCAL_PUSH);
+  await bridge.serve([], { env: pushService.env });
   phone = await bridge.device("phone");
   source = new ShoninSource({ url: () => bridge.url, token: bridge.token("source"), agent: "worker" });
 });
@@ -22,6 +27,19 @@ afterEach(async () => {
 afterAll(async () => {
   await source?.close();
   await bridge.close();
+  pushService?.close();
+});
+
+test("the push waits until the ask is the owner's", async () => {
+  const mailbox = pushService.mailbox();
+  await phone.call("push.subscribe", { ...mailbox.subscription, showText: true, showAllow: true });
+  const supervisor = await attend();
+  const { ask } = await raise();
+  // This one is never the supervisor's. Its push shows that the first has had its chance.
+  const { ask: later } = await raise({ call: { ...command("make all"), smartDenied: true } });
+  expect(await mailbox.next()).toMatchObject({ ask: later.id, waiting: 1 });
+  await supervisor.answer(ask, "owner");
+  expect(await mailbox.next()).toMatchObject({ ask: ask.id });
 });
 
 test("it allows once, with no grant, and the source hears who did", async () => {

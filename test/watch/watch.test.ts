@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { ShoninSource } from "../../src/client/index.js";
 import { script, shell } from "../../src/demo/scripted-model.js";
 import { spawnCli } from "../support/cli.js";
 import { Terminal } from "../support/pty.js";
@@ -87,6 +88,21 @@ test("a question takes a number or words", async () => {
   expect(await stack.finished(conversation)).toContain("teal, please");
 });
 
+test("/back hands an ask back, and a closed question takes no y and is declined by other words", async () => {
+  const source = new ShoninSource({ url: stack.bridge.url, token: stack.bridge.token("source") });
+  try {
+    const call = source.ask({ call: { tool: "Bash", arguments: { command: "make it" } }, canHandBack: true });
+    await type(await stack.ask("make it"), "always\r/back\r");
+    expect(await call).toMatchObject({ state: "handed_back" });
+    await terminal.shows("That is not offered here.");
+    const question = source.ask({ question: { text: "Where?", options: ["dev", "live"], freeText: false } });
+    await type(await stack.ask("Where?"), "y\r3\rask Aiko\r");
+    expect(await question).toMatchObject({ state: "denied", text: "ask Aiko" });
+  } finally {
+    await source.close();
+  }
+});
+
 test("an ask is still answered after the bridge has been killed and started again", async () => {
   const { ask, target, conversation } = await raise();
   await prompts(ask);
@@ -134,14 +150,14 @@ test("always names its reach, and takes a second, separate always", async () => 
 });
 
 test("NO_COLOR is kept, Ctrl-C exits 0, and a revoked terminal exits 1", async () => {
-  const other = Terminal.cli(stack.bridge.home, ["watch"]);
+  const other = Terminal.cli(stack.bridge.home, ["watch"], { env: { NO_COLOR: "" } });
   await other.shows("Nothing is waiting.");
   expect(other.raw).toContain("\x1b[0m");
   expect(terminal.raw).not.toContain("\x1b[0m");
   other.type("\x03");
   expect(await other.exited).toBe(0);
   const devices = await stack.phone.call("devices.list", {});
-  await stack.phone.call("devices.revoke", { id: devices[1].id });
+  await stack.phone.call("devices.revoke", { id: devices.find(({ name }) => name === "terminal").id });
   expect(await terminal.exited).toBe(1);
   expect(terminal.screen()).toContain("revoked");
 });
