@@ -26,6 +26,7 @@ test("y allows; a bare Enter, a number and a mistyped command do nothing", async
   await type(ask, "\r1\r/skp\r/back\r");
   await terminal.shows(/no numbered options.*y: allow once.*cannot be handed back/s);
   expect(terminal.screen()).toContain(`command: ${target.command}`);
+  expect(terminal.screen()).not.toContain(ask.reach.time.en);
   expect(await stateOf(ask)).toBe("waiting");
   await type(ask, "y\r");
   await terminal.shows(`${ask.id}  allowed once by terminal`);

@@ -80,7 +80,9 @@ export class AskConsole implements Follower {
 
   private show(ask: Ask): void {
     const options = ask.card.options.map((option, index) => `  ${index + 1}. ${option}\n`).join("");
-    this.notice(`\n${describeAsk(ask, this.view)}\n${options}${paint("dim", keysFor(ask))}`);
+    // Narrow grants have no word here, and one that seemed to would be sent as a denial.
+    const { conversation: _, time: __, ...reach } = ask.reach;
+    this.notice(`\n${describeAsk({ ...ask, reach }, this.view)}\n${options}${paint("dim", keysFor(ask))}`);
   }
 
   private enter(text: string): void {
