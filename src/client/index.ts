@@ -10,6 +10,7 @@ export type { SignedDecision } from "../protocol/decision.js";
 export type { Device, PairingOffer } from "../protocol/devices.js";
 export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.js";
 export type { Grant } from "../protocol/grants.js";
+export type { AskNotice, Notice } from "../protocol/push.js";
 export { normaliseCode } from "../protocol/signed-text.js";
 export { Caller, type Decision, type Named } from "./caller.js";
 export { type ClientOptions, type ConnectionState, ShoninClient } from "./client.js";

@@ -1,24 +1,14 @@
 // Reads `shown` and the card's other strings back, for drawing. It runs in browsers too.
-import { ESCAPE_OR_MARK, escapeOf, GUTTER, LABELS, PREFIXES } from "../protocol/shown-format.js";
+import {
+  ESCAPE_OR_MARK,
+  escapeOf,
+  GUTTER,
+  LABELS,
+  PREFIXES,
+  type ShownField,
+} from "../protocol/shown-format.js";
 
-export interface ShownField {
-  role:
-    | "tool"
-    | "argument"
-    | "folder"
-    | "agent"
-    | "conversation"
-    | "reason"
-    | "claim"
-    | "diff"
-    | "question"
-    | "option"
-    | "notice";
-  /** An argument's name (with its type, unless a string: `timeout (number)`), a diff's path, or the role. */
-  name: string;
-  /** Still escaped and masked. It may hold newlines. */
-  value: string;
-}
+export type { ShownField };
 
 export interface Span {
   kind: "text" | "escape" | "mask";

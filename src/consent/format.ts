@@ -1,6 +1,6 @@
 // Writes `shown` from fields whose text is already escaped and masked. src/client/shown.ts reads it back.
 import { createHash } from "node:crypto";
-import type { ShownField } from "../client/shown.js";
+import type { ShownField } from "../protocol/shown-format.js";
 import { EMPTY_MARK, escapeOf, GUTTER, LABELS, PREFIXES } from "../protocol/shown-format.js";
 import { showLineEnds } from "./escape.js";
 

@@ -33,3 +33,22 @@ export const ESCAPE_OR_MARK =
 export function escapeOf(character: string): string {
   return `\\u{${character.codePointAt(0)?.toString(16)}}`;
 }
+
+export interface ShownField {
+  role:
+    | "tool"
+    | "argument"
+    | "folder"
+    | "agent"
+    | "conversation"
+    | "reason"
+    | "claim"
+    | "diff"
+    | "question"
+    | "option"
+    | "notice";
+  /** An argument's name (with its type, unless a string: `timeout (number)`), a diff's path, or the role. */
+  name: string;
+  /** Still escaped and masked. It may hold newlines. */
+  value: string;
+}

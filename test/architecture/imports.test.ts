@@ -9,7 +9,9 @@ const sourcesIn = (folder) =>
 
 /** Relative imports are given as paths from the repository's root. */
 function importsOf(file) {
-  const found = readFileSync(file, "utf8").matchAll(/^(?:import|export)( type)?\s(?:[^;"]*?from )?"([^"]+)";|\bimport\("([^"]+)"\)/gm);
+  const found = readFileSync(file, "utf8").matchAll(
+    /^(?:import|export)( type)?\s(?:[^;"]*?from )?"([^"]+)";|\bimport\("([^"]+)"\)/gm,
+  );
   return [...found].map(([, typeOnly, fixed, lazy]) => {
     const name = fixed ?? lazy;
     const target = name.startsWith(".") ? normalize(join(dirname(file), name)).replace(/\.js$/, ".ts") : name;
@@ -20,7 +22,9 @@ function importsOf(file) {
 function strays(files, allowed) {
   expect(files.flatMap(importsOf).length).toBeGreaterThan(0);
   return files.flatMap((file) =>
-    importsOf(file).flatMap(({ target }) => (target.startsWith("src/") && !allowed.test(target) ? [`${file} → ${target}`] : [])),
+    importsOf(file).flatMap(({ target }) =>
+      target.startsWith("src/") && !allowed.test(target) ? [`${file} → ${target}`] : [],
+    ),
   );
 }
 
@@ -37,12 +41,16 @@ test.each([
 });
 
 test("the device commands reach the bridge only through the SDK", () => {
-  const commands = ["asks", "conversations", "devices", "records", "watch"].map((name) => `src/cli/commands/${name}.ts`);
+  const commands = ["asks", "conversations", "devices", "records", "watch"].map(
+    (name) => `src/cli/commands/${name}.ts`,
+  );
   expect(strays(commands, /^src\/(cli\/|home\/|client\/index\.)/)).toEqual([]);
 });
 
 test("the queue names no agent", () => {
-  expect(sourcesIn("src/queue").filter((file) => /hermes|claude|codex/i.test(readFileSync(file, "utf8")))).toEqual([]);
+  expect(
+    sourcesIn("src/queue").filter((file) => /hermes|claude|codex/i.test(readFileSync(file, "utf8"))),
+  ).toEqual([]);
 });
 
 test.each([
@@ -51,14 +59,18 @@ test.each([
 ])("loading %s loads only these packages: %j", (entry, packages) => {
   const loaded = new Set([entry]);
   for (const file of loaded) {
-    for (const each of file.startsWith("src/") ? importsOf(file) : []) if (each.loaded) loaded.add(each.target);
+    for (const each of file.startsWith("src/") ? importsOf(file) : [])
+      if (each.loaded) loaded.add(each.target);
   }
   expect([...loaded].filter((name) => !/^(src\/|node:)/.test(name))).toEqual(packages);
 });
 
 test("only one file of the plugin uses private names of Hermes's modules", () => {
   const others = readdirSync("plugin").filter((name) => name.endsWith(".py") && name !== "hermes_private.py");
-  const usesPrivate = (name) => /(?<!self|ShoninAdapter)\._[a-z]|^\s*from (?!\.)\S+ import .*\b_/m.test(readFileSync(join("plugin", name), "utf8"));
+  const usesPrivate = (name) =>
+    /(?<!self|ShoninAdapter)\._[a-z]|^\s*from (?!\.)\S+ import .*\b_/m.test(
+      readFileSync(join("plugin", name), "utf8"),
+    );
   expect([others.filter(usesPrivate), usesPrivate("hermes_private.py")]).toEqual([[], true]);
 });
 
