@@ -52,7 +52,9 @@ async function examine(flags: DoctorFlags): Promise<Finding[]> {
   const usesHermes =
     flags.profile !== undefined ||
     existsSync(pluginFolder(hermesHome)) ||
-    hermesHomesSetUp(home).includes(hermesHome);
+    hermesHomesSetUp(home).includes(hermesHome) ||
+    // Where nothing has been set up yet, a Hermes that is there is the likely aim.
+    (!existsSync(home) && existsSync(join(hermesHome, "config.yaml")));
   const secrets = usesHermes ? [join(hermesHome, ".env")] : [];
   const findings: Finding[] = [];
   /** A file that cannot be read is a finding, and the other checks go on. */

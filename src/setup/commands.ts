@@ -1,8 +1,10 @@
 // The terminal's side of `setup` and `uninstall`: show the plan, confirm, apply, say what comes next.
+import { existsSync } from "node:fs";
 import { confirm, type JsonOption, note, print } from "../cli/output.js";
 import { shoninHome } from "../home/paths.js";
 import { findHermesHome, hermesCommand, ownerFor, profileOf, readConfig } from "./hermes-home.js";
 import { applyPlan, describePlan, type Plan } from "./plan.js";
+import { pluginFolder } from "./plugin-folder.js";
 import { EXTRA, planSetup, type SetupOptions } from "./setup.js";
 import { hermesHomesSetUp, planUndo } from "./uninstall.js";
 
@@ -66,9 +68,17 @@ export async function uninstall(flags: ProfileFlags & { all?: boolean }) {
       (folder) =>
         `Still set up: ${profileOf(folder) ?? folder}. \`shonin uninstall --all\` takes that back too.`,
     );
+  const remove = hermesCommand(hermesHome, "plugins remove shonin");
+  const foreign = existsSync(pluginFolder(hermesHome))
+    ? [`The plugin is there all the same. Set SHONIN_HOME as it was for \`setup\`, or run \`${remove}\`.`]
+    : [];
   await carryOut(planUndo(home, chosen), flags, {
     done: () =>
       [`Taken back. The log and the paired devices stay in ${home}.`, ...restarts, ...staying].join("\n"),
-    unchanged: [`Nothing to take back: ${home} records no change to ${hermesHome}.`, ...staying].join("\n"),
+    unchanged: [
+      `Nothing to take back: ${home} records no change to ${hermesHome}.`,
+      ...foreign,
+      ...staying,
+    ].join("\n"),
   });
 }

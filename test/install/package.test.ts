@@ -54,7 +54,7 @@ test("set up for a gateway with a bare PATH, it carries an ask, and doctor follo
   const { gateway, shonin, home } = await givenGateway();
   const before = fs.readFileSync(join(gateway.home, "config.yaml"), "utf8");
   fs.writeFileSync(join(gateway.home, ".env"), `API_SERVER_PORT=${new URL(gateway.url).port}\n`);
-  expect(await complaints(shonin)).toEqual({ code: 1, bridge: "error" });
+  expect(await complaints(shonin)).toEqual({ code: 1, "plugin-installed": "error", bridge: "error" });
 
   const port = await freePort();
   expect((await shonin("setup", "--yes", "--port", String(port))).code).toBe(0);

@@ -66,6 +66,8 @@ test("setup shows its plan, needs consent, changes nothing twice, and uninstall 
   expect(config().platforms.shonin.extra).toMatchObject({ gate: [], answer_everywhere: false });
 
   writeFileSync(join(shoninHome, "shonin.db"), "the log");
+  const elsewhere = await cli({ HERMES_HOME: hermesHome, SHONIN_HOME: scratch() })("uninstall", "--yes");
+  expect(elsewhere.stdout).toContain("Set SHONIN_HOME as it was");
   expect((await shonin("uninstall")).code).toBe(2);
   expect((await shonin("uninstall", "--yes")).code).toBe(0);
   expect(snapshot(hermesHome)).toEqual(before);
