@@ -37,8 +37,9 @@ async function check(name, work) {
 async function checkTypeScript() {
   await check("biome", () => tool("biome", ["check", "--error-on-warnings", "."]));
   await check("types of src", () => tool("tsc", ["--noEmit"]));
-  if (existsSync("web/tsconfig.json"))
-    await check("types of web", () => tool("tsc", ["--noEmit", "-p", "web"]));
+  for (const project of ["web", "web/worker"]) {
+    await check(`types of ${project}`, () => tool("tsc", ["--noEmit", "-p", project]));
+  }
   if (existsSync("knip.json")) await check("knip", () => tool("knip", []));
 }
 
@@ -49,8 +50,7 @@ async function installAndCheckPython() {
   await check("ruff check", () => run(join(tools, "bin/ruff"), ["check", "."]));
   await check("ruff format", () => run(join(tools, "bin/ruff"), ["format", "--diff", "."]));
   const withHermes = ["--python-executable", join(hermes, "bin/python")];
-  if (existsSync("plugin"))
-    await check("mypy", () => run(join(tools, "bin/mypy"), [...withHermes, "plugin"]));
+  await check("mypy", () => run(join(tools, "bin/mypy"), [...withHermes, "plugin"]));
 }
 
 /** A test folder that needs a program of its own installs it in a `prepare.mjs`. */

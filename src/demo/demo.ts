@@ -3,6 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import { renderUnicodeCompact } from "uqr";
 import { startBridge } from "../bridge/bridge.js";
 import { createLogger } from "../bridge/logger.js";
 import { paint } from "../cli/output.js";
@@ -91,8 +92,9 @@ async function stage({ timeout, ...settings }: DemoFlags, defer: Defer): Promise
 async function invite(client: ShoninClient, home: string): Promise<void> {
   let renewal: ReturnType<typeof setTimeout> | undefined;
   const show = async () => {
-    const { code, url, expiresAt } = await client.call("pairing.offer", {});
+    const { code, url, expiresAt, reachable } = await client.call("pairing.offer", {});
     say(`\nOpen this link to pair a browser and answer them:\n\n  ${paint("bold", url)}\n`);
+    if (reachable) say(renderUnicodeCompact(url, { border: 2 }));
     say(`Or pair another terminal:\n  export SHONIN_HOME='${home}'; shonin login ${code}; shonin asks\n`);
     renewal = setTimeout(
       () => show().catch((error) => say(messageOf(error))),

@@ -1,5 +1,5 @@
-// What the running bridge knows: its gateways, its devices, and whether its public address reaches it.
-import type { Gateway, ShoninClient } from "../client/index.js";
+// What the running bridge knows: its gateways, and whether its public address reaches it.
+import type { Gateway } from "../client/index.js";
 import { packageVersion } from "../home/paths.js";
 import { messageOf } from "../protocol/errors.js";
 import { checkApprovals } from "./approvals.js";
@@ -95,10 +95,4 @@ function checkLinked(
     );
   }
   return findings;
-}
-
-export async function checkDevices(client: ShoninClient): Promise<Finding[]> {
-  const names = (await client.call("devices.list", {})).map(({ name }) => name);
-  if (names.length > 0) return [ok("devices", `Paired: ${names.join(", ")}.`)];
-  return [warning("devices", "No device is paired, so nobody can answer.", "Run `shonin pair`.")];
 }

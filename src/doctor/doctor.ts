@@ -12,7 +12,8 @@ import { findHermesHome, profileOf, readConfig, requireHermesHome } from "../set
 import { pluginFolder } from "../setup/plugin-folder.js";
 import { EXTRA } from "../setup/setup.js";
 import { hermesHomesSetUp } from "../setup/uninstall.js";
-import { checkAddresses, checkDevices, checkGateways } from "./bridge.js";
+import { checkAddresses, checkGateways } from "./bridge.js";
+import { checkDevices } from "./devices.js";
 import { error, type Finding, ok, warning } from "./finding.js";
 import { checkHermes } from "./hermes.js";
 import { checkModes } from "./modes.js";
@@ -97,7 +98,7 @@ async function checkBridge(home: string, localGateway: string | undefined): Prom
       const findings = [
         ...(await checkAddresses(typeof access.url === "string" ? access.url : access.url(), publicUrl)),
         ...checkGateways(gateways, localGateway),
-        ...(await checkDevices(client)),
+        ...(await checkDevices(client, publicUrl)),
       ];
       if (localGateway || agents.length > 0 || gateways.some(({ linked }) => linked)) return findings;
       // An issued credential may be that of an agent on another host, which connects only to ask.

@@ -7,6 +7,9 @@ import { checkHermes } from "../../src/doctor/hermes.js";
 import { checkModes } from "../../src/doctor/modes.js";
 import { packageVersion } from "../../src/home/paths.js";
 import { applySetup } from "../../src/setup/setup.js";
+import { checkDevices } from "../../src/doctor/devices.js";
+import { updateSettings } from "../../src/home/settings.js";
+import { LOCAL_PUSH, PushService } from "../reach/push-service.js";
 import { TestBridge } from "../support/bridge.js";
 import { cli, scratchFolders } from "./support.js";
 
@@ -77,6 +80,17 @@ test("a broken config.yaml is a finding with its line, and the other checks go o
   expect(stdout).toMatch(/config.yaml, line \d.*No bridge answers.*Some asks cannot arrive/s);
 });
 
+test("passkeys that all belong to an earlier address are reported", async () => {
+  const replies = {
+    "devices.list": [{ name: "phone" }],
+    "push.status": [{ name: "phone" }],
+    "passkeys.list": [{ origin: "https://old.test" }],
+  };
+  const client = { call: async (method) => replies[method] };
+  expect(complaints(await checkDevices(client, "https://old.test/"))).toEqual([]);
+  expect(complaints(await checkDevices(client, "https://new.test"))).toEqual(["passkeys warning"]);
+});
+
 describe("with a bridge", () => {
   const bridge = new TestBridge();
   const doctor = cli({ HOME: scratch(), SHONIN_HOME: bridge.home });
@@ -84,8 +98,16 @@ describe("with a bridge", () => {
     JSON.parse((await doctor("doctor", "--json", ...flags)).stdout).findings.find(
       (each) => each.check === check,
     );
-  beforeAll(() => bridge.serve());
-  afterAll(() => bridge.close());
+  let push: PushService;
+  beforeAll(async () => {
+    push = await PushService.start();
+    updateSettings(bridge.home, LOCAL_PUSH);
+    await bridge.serve([], { env: push.env });
+  });
+  afterAll(async () => {
+    await bridge.close();
+    push.close();
+  });
 
   test("--ping succeeds only when a device's answer comes back", async () => {
     expect(await finding("ping", "--ping")).toMatchObject({ level: "error", fix: "Run `shonin pair`." });
@@ -100,6 +122,19 @@ describe("with a bridge", () => {
     await expect.poll(() => phone.asks.length).toBe(1);
     await phone.decide(phone.asks[0], { choice: "deny" });
     expect(await pinged).toMatchObject({ level: "ok", message: expect.stringContaining("My phone") });
+  });
+
+  test("push is reported as its last delivery went", async () => {
+    const phone = await bridge.device();
+    const state = async () => complaints(await checkDevices(bridge.host(), "https://bridge.test"));
+    expect(await state()).toEqual(["push warning"]);
+    const mailbox = push.mailbox();
+    await phone.call("push.subscribe", { ...mailbox.subscription, showText: false, showAllow: false });
+    await phone.call("push.test", {});
+    expect(await state()).toEqual([]);
+    mailbox.answers.push([410]);
+    await phone.call("push.test", {});
+    expect(await state()).toEqual(["push warning"]);
   });
 
   test("a public address must lead to this very bridge", async () => {

@@ -9,6 +9,7 @@ import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
 import { shell } from "../../src/demo/scripted-model.js";
 import { readAddress } from "../../src/home/address.js";
 import { packageRoot } from "../../src/home/paths.js";
+import { testCertificate } from "../reach/certificate.js";
 import { cli, run, scratchFolders } from "./support.js";
 
 const scratch = scratchFolders();
@@ -63,6 +64,7 @@ test("set up for a gateway with a bare PATH, it carries an ask, and doctor follo
   await gateway.start();
   await expect.poll(() => complaints(shonin)).toEqual({ code: 0, devices: "warning" });
   expect(readAddress(home).url).toContain(`:${port}`);
+  expect(await (await fetch(readAddress(home).url)).text()).toContain("<script");
   await answerAnAsk(gateway, shonin, "run");
   expect(await complaints(shonin)).toEqual({ code: 0 });
 
@@ -88,8 +90,8 @@ test("installed by Hermes from a git URL, the plugin says what is missing, then 
   expect(await complaints(shonin)).toEqual({ code: 0, "approvals-timeout": "warning" });
 });
 
-test("a profile's gateway uses a bridge that the systemd unit runs under another user, at another address", async () => {
-  const { gateway, shonin } = await givenGateway("profiles/work");
+test("a profile's gateway uses a bridge that the systemd unit runs under another user, over HTTPS", async () => {
+  const { gateway } = await givenGateway("profiles/work");
   const state = scratch();
   // Only root can become another user. Anybody else gets a bridge with a home of its own.
   const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
@@ -102,8 +104,13 @@ test("a profile's gateway uses a bridge that the systemd unit runs under another
 
   const unit = fs.readFileSync(join(installed, "contrib/shonin.service"), "utf8");
   const [command, ...args] = /^ExecStart=(.+)$/m.exec(unit)[1].split(" ");
-  const url = `http://127.0.0.1:${await freePort()}`;
-  const bridge = spawn(command, [...args, "--port", new URL(url).port], { ...options, stdio: "ignore" });
+  const { file } = await testCertificate(tools, ["127.0.0.2"]);
+  const port = String(await freePort());
+  const url = `https://127.0.0.2:${port}`;
+  const flags = ["--host", "127.0.0.2", "--port", "0", "--https-port", port, "--tls-cert", file, "--tls-key", file];
+  const bridge = spawn(command, [...args, ...flags], { ...options, stdio: "ignore" });
+  gateway.env.SSL_CERT_FILE = file;
+  const shonin = cli({ HOME: gateway.env.HOME, HERMES_HOME: gateway.home, NODE_EXTRA_CA_CERTS: file }, program);
   onTestFinished(async () => void (bridge.kill() && (await once(bridge, "exit"))));
   const token = join(state, "hermes.token");
   await expect
