@@ -16,15 +16,21 @@ export async function checkDevices(client: Caller, publicUrl: string | undefined
 
 async function checkPush(client: Caller, publicUrl: string | undefined): Promise<Finding[]> {
   const subscribed = await client.call("push.status", {});
-  const turnOn = "Turn notifications on in the receiver's settings on that device, and send a test from there.";
+  const turnOn =
+    "Turn notifications on in the receiver's settings on that device, and send a test from there.";
   if (subscribed.length === 0) {
     // With no public address there is no phone to push to.
-    return publicUrl ? [warning("push", "No device has push on, so a phone sees asks only while open.", turnOn)] : [];
+    return publicUrl
+      ? [warning("push", "No device has push on, so a phone sees asks only while open.", turnOn)]
+      : [];
   }
   return subscribed.map(({ name, lastAt, lastError }) =>
     lastError
       ? warning("push", `The last push to ${name} failed. ${lastError}`, turnOn)
-      : ok("push", lastAt ? `The push service took the last push to ${name}.` : `${name} has push on; none sent yet.`),
+      : ok(
+          "push",
+          lastAt ? `The push service took the last push to ${name}.` : `${name} has push on; none sent yet.`,
+        ),
   );
 }
 

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { BridgeFlags } from "../agents/access.js";
+import { checkAgents } from "../agents/doctor.js";
 import { type JsonOption, paint, print } from "../cli/output.js";
 import { hostAccess, withBridge } from "../cli/session.js";
 import { escapeLine } from "../consent/index.js";
@@ -82,6 +83,7 @@ async function examine(flags: DoctorFlags): Promise<Finding[]> {
     const gateway = usesHermes ? (profileOf(hermesHome) ?? "default") : undefined;
     await add("bridge", () => checkBridge(home, gateway));
   }
+  await add("agents", () => checkAgents(home));
   await add("file-modes", () => checkModes(home, secrets));
   const noBridge = findings.some(({ check, level }) => check === "bridge" && level === "error");
   if (flags.ping && !noBridge) await add("ping", () => ping(remote ?? {}, flags.wait));

@@ -3,12 +3,12 @@ import { appendFileSync, chmodSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { checkAddresses, checkGateways } from "../../src/doctor/bridge.js";
+import { checkDevices } from "../../src/doctor/devices.js";
 import { checkHermes } from "../../src/doctor/hermes.js";
 import { checkModes } from "../../src/doctor/modes.js";
 import { packageVersion } from "../../src/home/paths.js";
-import { applySetup } from "../../src/setup/setup.js";
-import { checkDevices } from "../../src/doctor/devices.js";
 import { updateSettings } from "../../src/home/settings.js";
+import { applySetup } from "../../src/setup/setup.js";
 import { LOCAL_PUSH, PushService } from "../reach/push-service.js";
 import { TestBridge } from "../support/bridge.js";
 import { cli, scratchFolders } from "./support.js";

@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
+import { rootCertificates } from "node:tls";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
 import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
@@ -19,6 +20,8 @@ const installed = join(prefix, "lib/node_modules/shonin");
 const program = join(prefix, "bin/shonin");
 const BARE_PATH = "/usr/bin:/bin";
 const NOBODY = 65_534;
+/** For polls that start a process each time. */
+const SLOWLY = { interval: 500, timeout: 100_000 };
 
 beforeAll(async () => {
   const tracked = await must("git", ["ls-files", "-z", "-co", "--exclude-standard"], packageRoot);
@@ -62,7 +65,7 @@ test("set up for a gateway with a bare PATH, it carries an ask, and doctor follo
   expect(await complaints(shonin)).toEqual({ code: 1, "plugin-loaded": "error", bridge: "error" });
 
   await gateway.start();
-  await expect.poll(() => complaints(shonin)).toEqual({ code: 0, devices: "warning" });
+  await expect.poll(() => complaints(shonin), SLOWLY).toEqual({ code: 0, devices: "warning" });
   expect(readAddress(home).url).toContain(`:${port}`);
   expect(await (await fetch(readAddress(home).url)).text()).toContain("<script");
   await answerAnAsk(gateway, shonin, "run");
@@ -104,13 +107,28 @@ test("a profile's gateway uses a bridge that the systemd unit runs under another
 
   const unit = fs.readFileSync(join(installed, "contrib/shonin.service"), "utf8");
   const [command, ...args] = /^ExecStart=(.+)$/m.exec(unit)[1].split(" ");
-  const { file } = await testCertificate(tools, ["127.0.0.2"]);
+  const { file, pem } = await testCertificate(tools, ["127.0.0.2"]);
   const port = String(await freePort());
   const url = `https://127.0.0.2:${port}`;
-  const flags = ["--host", "127.0.0.2", "--port", "0", "--https-port", port, "--tls-cert", file, "--tls-key", file];
+  const flags = [
+    "--host",
+    "127.0.0.2",
+    "--port",
+    "0",
+    "--https-port",
+    port,
+    "--tls-cert",
+    file,
+    "--tls-key",
+    file,
+  ];
   const bridge = spawn(command, [...args, ...flags], { ...options, stdio: "ignore" });
-  gateway.env.SSL_CERT_FILE = file;
-  const shonin = cli({ HOME: gateway.env.HOME, HERMES_HOME: gateway.home, NODE_EXTRA_CA_CERTS: file }, program);
+  gateway.env.SSL_CERT_FILE = join(tools, "bundle.pem");
+  fs.writeFileSync(gateway.env.SSL_CERT_FILE, [...rootCertificates, pem].join("\n"));
+  const shonin = cli(
+    { HOME: gateway.env.HOME, HERMES_HOME: gateway.home, NODE_EXTRA_CA_CERTS: file },
+    program,
+  );
   onTestFinished(async () => void (bridge.kill() && (await once(bridge, "exit"))));
   const token = join(state, "hermes.token");
   await expect
@@ -167,13 +185,13 @@ async function givenGateway(under = "") {
 async function answerAnAsk(gateway, shonin, how) {
   const json = async (...args) => JSON.parse((await shonin(...args, "--json")).stdout);
   let offer;
-  await expect.poll(async () => (offer = await json("pair"))).toHaveProperty("code");
+  await expect.poll(async () => (offer = await json("pair")), SLOWLY).toHaveProperty("code");
   await shonin("login", offer.code);
   const target = join(gateway.workspace, "target");
   fs.mkdirSync(target);
   expect(await shonin(how, shell("rm -rf target"))).toMatchObject({ code: 0 });
   let asks;
-  await expect.poll(async () => (asks = await json("asks"))).toHaveLength(1);
+  await expect.poll(async () => (asks = await json("asks")), SLOWLY).toHaveLength(1);
   expect(fs.existsSync(target)).toBe(true);
   expect(await shonin("allow", asks[0].id)).toMatchObject({ code: 0 });
   await expect.poll(() => fs.existsSync(target)).toBe(false);
