@@ -39,15 +39,20 @@ export async function openSource(
   const { url, tokenFile, home = shoninHome(), outageMs } = flags;
   if (url && tokenFile) return new ShoninSource({ url, token: readToken(tokenFile), agent, outageMs });
 
-  const starter = new Starter(home);
-  await starter.ensure();
+  await ensureBridge(home);
   localUrl(home);
   const token = readToken(tokenFile ?? homeFiles(home).sourceToken);
+  const starter = new Starter(home);
   const redial = (): string => {
     if (!readAddress(home)) starter.restart();
     return localUrl(home);
   };
   return new ShoninSource({ url: redial, token, agent, outageMs });
+}
+
+/** For a command that needs this home's bridge: starts it if none runs and an agent has been connected. */
+export function ensureBridge(home: string): Promise<void> {
+  return new Starter(home).ensure();
 }
 
 function localUrl(home: string): string {

@@ -10,7 +10,6 @@ import type { AskDraft } from "../queue/record.js";
 import { titleOf } from "./names.js";
 
 const PREFIX = "agent:";
-const UUID = /^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}/;
 
 /** The same for every process that asks with this credential under this name. */
 export function sourceIdOf(credentialId: string, agent: string): string {
@@ -34,7 +33,7 @@ export function draftOf(raise: Raise, credential: Credential, key: Buffer): AskD
     "call" in subject ? prepareCall(subject.call, asker, key) : prepareQuestion(subject.question, asker, key);
   // Hashed, since a source may put anything in these, and ids are stored and shown as they are.
   const hash = createHmac("sha256", key).update(JSON.stringify([source.id, session, session ? null : task]));
-  const conversationId = [agent, ...(session?.match(UUID) ?? []), hash.digest("hex").slice(0, 24)].join(":");
+  const conversationId = `${agent}:${hash.digest("hex").slice(0, 24)}`;
   const common = {
     ...prepared,
     key: raise.request,

@@ -49,7 +49,9 @@ async function answerQuestions(input: Input, put: Put): Promise<Permission | nul
     const labels = options.map(({ label }) => label);
     const text = [
       questions.length > 1 ? `(${index + 1}/${questions.length}) ${question}` : question,
-      ...options.flatMap(({ label, description }) => (description ? `- ${label}: ${description}` : [])),
+      ...options.flatMap(({ label, description }) =>
+        typeof description === "string" && description ? `- ${label}: ${description}` : [],
+      ),
       ...(multiSelect ? ["To pick several, type their numbers, such as 1, 2."] : []),
     ].join("\n");
     const outcome = await put({ question: { text, options: labels, freeText: true } });

@@ -53,7 +53,7 @@ interface Waiting extends Pick<SourceRequest, "isStale" | "onRaised"> {
 const DEFAULT_WAIT_MS = 600_000;
 /** The bridge gives up first. This is how much longer a source waits to hear that it has. */
 const LATE_MS = 3000;
-/** How long `close` waits for the bridge to take the last receipts. */
+/** How long `close` waits for a bridge that has stopped taking its receipts. */
 const FLUSH_MS = 3000;
 const STATE_AFTER = {
   once: "allowed",
@@ -71,7 +71,7 @@ export class ShoninSource {
   private readonly waiting = new Map<string, Waiting>();
   /** Receipts and withdrawals that the bridge has not acknowledged. Each is sent again on a new connection. */
   private readonly owed = new Set<() => void>();
-  private paidUp = (): void => {};
+  private onPaid = (): void => {};
   private outage: ReturnType<typeof setTimeout> | undefined;
 
   constructor(private readonly options: SourceOptions) {
@@ -119,13 +119,16 @@ export class ShoninSource {
     this.dial();
   }
 
-  /** Withdraws what still waits, gives the bridge a moment to take what it is owed, and disconnects. */
+  /** Withdraws what still waits, lets the bridge take what it is owed, and disconnects. */
   async close(): Promise<void> {
     for (const id of [...this.waiting.keys()]) this.withdraw(id, "cancelled", "stopped");
-    if (this.owed.size > 0) {
-      await new Promise<void>((resolve) => {
-        const patience = setTimeout(resolve, FLUSH_MS);
-        this.paidUp = () => resolve(clearTimeout(patience));
+    for (let progress = true; progress && this.owed.size > 0; ) {
+      progress = await new Promise<boolean>((resolve) => {
+        const patience = setTimeout(resolve, FLUSH_MS, false);
+        this.onPaid = () => {
+          clearTimeout(patience);
+          resolve(true);
+        };
       });
     }
     this.client.close();
@@ -191,7 +194,7 @@ export class ShoninSource {
 
   private owe(send: () => Promise<unknown>): void {
     const paid = (): void => {
-      if (this.owed.delete(pay) && this.owed.size === 0) this.paidUp();
+      if (this.owed.delete(pay)) this.onPaid();
     };
     const pay = (): void => void send().then(paid, (error) => isLost(error) || paid());
     this.owed.add(pay);
@@ -215,7 +218,7 @@ export class ShoninSource {
   private giveUp(why: ShoninError | null): void {
     for (const { finish } of [...this.waiting.values()]) finish(why ?? new ShoninError("bridge_unreachable"));
     this.owed.clear();
-    this.paidUp();
+    this.onPaid();
     this.client.close();
     this.client.me = null;
   }
