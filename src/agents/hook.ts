@@ -1,5 +1,6 @@
 // `shonin hook`: one request on standard input, one decision on standard output. Its caller handles failure.
 import { randomUUID } from "node:crypto";
+import { writeSync } from "node:fs";
 import { shoninHome } from "../home/paths.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -39,6 +40,7 @@ export async function runHook(
   }
   if (event !== "PermissionRequest") throw new ShoninError("bad_request", "This event is not one of ours.");
 
+  whenNobodyListens(() => stop.abort());
   const deadline = Date.now() + (flags.wait ?? WAIT_SECONDS[agent]) * 1000;
   const source = await openSource(agent, { ...flags, outageMs: OUTAGE_MS });
   const put: Put = (subject) => {
@@ -55,6 +57,21 @@ export async function runHook(
   } finally {
     await source.close();
   }
+}
+
+/**
+ * An agent that is killed leaves its hook behind. An empty write finds out whether a socket still has its
+ * reader. A pipe needs a byte, so one is spent only once the parent has gone; JSON may start with spaces.
+ */
+function whenNobodyListens(act: () => void): void {
+  const parent = process.ppid;
+  setInterval(() => {
+    try {
+      if (!process.stdout.writableLength) writeSync(1, process.ppid === parent ? "" : " ");
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code === "EPIPE") act();
+    }
+  }, 1000).unref();
 }
 
 async function readInput(stopped: AbortSignal): Promise<Buffer> {

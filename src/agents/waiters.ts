@@ -65,11 +65,6 @@ export class Waiters implements Source {
     });
   }
 
-  /** A client that is cut off dials again, and then either confirms or raises the ask anew. */
-  reread(record: AskRecord): void {
-    this.peerOf(record)?.close(new ShoninError("outcome_unknown", "A verdict's receipt is overdue."));
-  }
-
   stop(): void {
     this.stopped = true;
     for (const timer of [...this.deadlines.values(), ...this.sweeps]) clearTimeout(timer);

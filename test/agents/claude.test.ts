@@ -81,6 +81,18 @@ describe("claude --print", () => {
     expect(readFileSync(file_path, "utf8")).toBe("one\nmine\n");
   });
 
+  test("a subagent asks as a task of its own, and the card closes when Claude is killed", async () => {
+    const { call, path, exists } = target(claude);
+    const task = { description: "Tidy", prompt: claude.model.script(call), run_in_background: false };
+    const run = claude.run(claude.model.script(["Agent", task]));
+    const ask = await waitingAsk(phone, path);
+    expect(ask.conversation.name).toContain("subagent");
+    await claude.kill("SIGKILL");
+    await run;
+    expect(await closedAsk(phone, ask)).toMatchObject({ state: "cancelled", by: null });
+    expect(exists()).toBe(true);
+  });
+
   test("the diff of an edit is what Claude then writes", async () => {
     const edits: [string, object][] = [
       ["one\r\ntwo\r\n", { old_string: "one\ntwo", new_string: "1\n$&\n2" }],

@@ -82,8 +82,13 @@ export class ScratchAgent {
       : ["exec_command", { cmd: command, sandbox_permissions: "require_escalated", justification: "Run it" }];
   }
 
+  /** Ends every `run` that is under way. */
+  async kill(signal: NodeJS.Signals = "SIGTERM") {
+    await Promise.all([...this.running].map((child) => child.kill(signal) && once(child, "exit")));
+  }
+
   async close() {
-    await Promise.all([...this.running].map((child) => child.kill() && once(child, "exit")));
+    await this.kill();
     await this.model.close();
     removeFolder(this.home);
   }
