@@ -23,7 +23,7 @@ export const EVENTS: Record<Agent, string[]> = {
 };
 
 /** What a hook may take beyond the bridge's wait: to start a bridge, to give up itself, and to send its receipt. */
-export const MARGIN_SECONDS = 30;
+const MARGIN_SECONDS = 30;
 
 export function hooksFileOf(agent: Agent): string {
   const { CLAUDE_CONFIG_DIR, CODEX_HOME } = process.env;

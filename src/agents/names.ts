@@ -10,7 +10,7 @@ const TITLES: Record<Agent, string> = { claude: "Claude Code", codex: "Codex" };
  */
 export const WAIT_SECONDS: Record<Agent, number> = { claude: 540, codex: 60 };
 
-export function isAgent(name: unknown): name is Agent {
+function isAgent(name: unknown): name is Agent {
   return AGENTS.includes(name as Agent);
 }
 

@@ -249,7 +249,8 @@ describe("claude in a terminal", () => {
     const exit: any = ["ExitPlanMode", {}];
     const { reply } = claude.model;
     claude.model.reply = ({ results, body }) => {
-      const file_path = /\/tmp[\w/.-]+\/plans\/[\w-]+\.md/.exec(JSON.stringify(body))?.[0];
+      const name = /\.claude\/(plans\/[\w-]+\.md)/.exec(JSON.stringify(body))?.[1];
+      const file_path = `${claude.config}/${name}`;
       return (
         [["Write", { file_path, content: "1. Boil the water" }], exit, exit][results.length] ?? "ALLDONE"
       );
