@@ -16,7 +16,10 @@ export async function fetchPackages() {
   if (!isStale()) return;
   // `npm ci` would empty the folder that the link points to.
   if (lstatSync("node_modules", { throwIfNoEntry: false })?.isSymbolicLink()) {
-    throw new Error("node_modules is a link to a folder that does not match package-lock.json.");
+    console.error(
+      "node_modules is a link to a folder that does not match package-lock.json. It is used as it is.",
+    );
+    return;
   }
   console.error("Installing the npm packages.");
   await run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);

@@ -25,6 +25,7 @@ export function ensureHermes(progress?: Progress): Promise<string> {
 /**
  * A virtual environment cannot be moved, so each attempt builds its own, and `name` becomes a link to the
  * first that is whole. An interrupted install is thus never used, and concurrent ones need no lock.
+ * @public `scripts/test.mjs` installs the Python linters with it.
  */
 export async function ensureVenv(name: string, packages: string[], progress: Progress = () => {}) {
   const link = join(cacheFolder(), name);

@@ -4,7 +4,7 @@ import { deflateRawSync, inflateRawSync } from "node:zlib";
 
 type Call = [tool: string, args: Record<string, unknown>];
 /** One call, or several that the model issues together. */
-export type Step = Call | Call[];
+type Step = Call | Call[];
 
 interface ToolCall {
   id: string;

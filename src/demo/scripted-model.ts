@@ -6,7 +6,7 @@ import { json } from "node:stream/consumers";
 import { messageOf } from "../protocol/errors.js";
 import { type Message, type Prompt, replyTo } from "./script.js";
 
-export { type Step, script, shell } from "./script.js";
+export { script, shell } from "./script.js";
 
 /** Large enough that Hermes never compresses a conversation that holds a 1 MB argument. */
 export const CONTEXT_TOKENS = 8_000_000;

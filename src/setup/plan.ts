@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { isMap } from "./formats/format.js";
 
-export interface Change {
+interface Change {
   path: string;
   /** What will differ, a line each. */
   summary: string[];
