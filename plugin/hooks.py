@@ -43,17 +43,14 @@ def pre_tool_call(tool_name: str, args: Json, task_id: str = "", session_id: str
     if not (active := watch):
         return None
     try:
-        outer = current_call.get()
-        parent = outer and (outer.parent or outer)
-        nested = parent and parent.tool == "execute_code" and parent.thread != threading.get_ident()
-        origin = parent.origin if parent and nested else origin_here(session_id)
-        call = Call(tool_name, args, task_id, origin, parent if nested else None)
+        script = None if ids.get("tool_call_id") else _calling_script()
+        call = Call(tool_name, args, task_id, script.origin if script else origin_here(session_id), script)
         call.touches_shonin = active.gate.touches_shonin(call)
         current_call.set(call)
         if ids.get("tool_call_id"):
             active.running[_key(ids)] = call
         brief = {name: _brief(value) for name, value in args.items()}
-        _activity(active, origin, {"kind": "tool_started", "tool": tool_name, "arguments": brief})
+        _activity(active, call.origin, {"kind": "tool_started", "tool": tool_name, "arguments": brief})
         return active.gate.directive(call)
     except Exception:
         # Hermes ignores a hook that raises, and would run a gated tool unasked.
@@ -112,6 +109,13 @@ def subagent_start(child_session_id: str = "", parent_session_id: str = "", **_:
 
 def subagent_stop(child_session_id: str = "", **_: Any) -> None:
     subagent_origins.pop(child_session_id, None)
+
+
+def _calling_script() -> Call | None:
+    """A script's calls have no id, and run on a thread of their own with a copy of its context."""
+    last = current_call.get()
+    outer = last and (last.parent or last)
+    return outer if outer and outer.tool == "execute_code" and outer.thread != threading.get_ident() else None
 
 
 def _key(ids: Json) -> tuple[str, str]:

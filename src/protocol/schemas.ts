@@ -41,7 +41,7 @@ export function openApi(): object {
     status,
     { description: "Refused.", content: json("Refusal") },
   ]);
-  const paths = table.map(([name, { summary, roles }]) => [
+  const paths = table.map(([name, { summary, roles, params }]) => [
     `/v1/${name}`,
     {
       post: {
@@ -50,7 +50,7 @@ export function openApi(): object {
         "x-roles": roles,
         security:
           roles === "anyone" ? [] : [...new Set(roles.map(schemeOf))].map((scheme) => ({ [scheme]: [] })),
-        requestBody: { required: true, content: json(`${name}.params`) },
+        requestBody: { required: !params.safeParse({}).success, content: json(`${name}.params`) },
         responses: {
           200: { description: "Done.", content: json(`${name}.result`) },
           ...Object.fromEntries(refusals),

@@ -45,6 +45,20 @@ export class OpenAsks {
     if (source.byKey.size === 0) this.bySource.delete(ask.source.id);
   }
 
+  /** Takes changes back, newest first. */
+  restore(changes: { record: AskRecord; before: AskRecord | undefined }[]): void {
+    for (const { record, before } of changes) {
+      if (before) this.put(before);
+      else this.remove(record);
+    }
+    if (!changes.some(({ record, before }) => before && record.ask.settledAt)) return;
+    // An ask that was put back after its removal has lost its place.
+    for (const record of this.all().sort((a, b) => a.ask.seq - b.ask.seq)) {
+      this.remove(record);
+      this.put(record);
+    }
+  }
+
   checkRoomFor(draft: AskDraft): void {
     const source = this.bySource.get(draft.source.id);
     if (!source) return;

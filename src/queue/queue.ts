@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { EventEmitter } from "node:events";
-import PQueue from "p-queue";
 import type { Ask, Cause } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import { OpenAsks } from "./open-asks.js";
 import type { AskStore, StandingGrants } from "./ports.js";
 import type { AskDraft, AskRecord, Decision, Outcome } from "./record.js";
 import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
+import { Writer } from "./writer.js";
 
 interface QueueEvents {
   /** A new open ask. `changed` follows at once. */
@@ -20,10 +20,15 @@ const EARLY_ARRIVALS = 1000;
 
 /**
  * The one ordered queue. Every change goes through one writer, is committed, and only then becomes
- * visible and is announced. Listeners run inside the writer's step: they must not throw or block.
+ * visible and is announced. Listeners run straight after the commit: they must not throw or block.
  */
 export class AskQueue extends EventEmitter<QueueEvents> {
-  private readonly writer = new PQueue({ concurrency: 1 });
+  private readonly writer = new Writer({
+    commit: (steps) => this.store.transaction(steps),
+    undo: () => this.open.restore(this.uncommitted.splice(0).reverse()),
+    announce: () => this.announce(),
+  });
+  private readonly uncommitted: { record: AskRecord; before: AskRecord | undefined }[] = [];
   private readonly open = new OpenAsks();
   private readonly early = new Map<string, string[]>();
 
@@ -73,12 +78,9 @@ export class AskQueue extends EventEmitter<QueueEvents> {
       // An ask that was given up for lost, and waits after all, needs a new card.
       if (known && !isProvisional(known)) return { record: known, isNew: false };
       this.open.checkRoomFor(draft);
-      const record = this.commit(() => {
-        const fresh = this.create(draft);
-        const decision = this.grants.answer(fresh);
-        return decision ? relaying(fresh, decision) : fresh;
-      }, true);
-      return { record, isNew: true };
+      const fresh = this.create(draft);
+      const decision = this.grants.answer(fresh);
+      return { record: this.save(decision ? relaying(fresh, decision) : fresh), isNew: true };
     });
   }
 
@@ -87,7 +89,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     return this.writer.add(() => {
       const known = this.find(draft.source.id, draft.key);
       if (known) return this.close(known, outcome);
-      return this.commit(() => settled(this.create(draft), outcome, this.now()));
+      return this.save(settled(this.create(draft), outcome, this.now()));
     });
   }
 
@@ -108,7 +110,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
       const record = this.open.get(id);
       if (record?.ask.state !== "waiting") return null;
       check(record);
-      return this.commit(() => relaying(record, decision));
+      return this.save(relaying(record, decision));
     });
   }
 
@@ -124,7 +126,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   doubt(id: string, decisionId: string): Promise<void> {
     return this.writer.add(() => {
       const record = this.carrying(id, decisionId);
-      if (record?.ask.state === "relaying") this.publish(changed(record, { state: "unknown" }));
+      if (record?.ask.state === "relaying") this.stage(changed(record, { state: "unknown" }));
     });
   }
 
@@ -140,7 +142,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   abandon(id: string, cause: Cause): Promise<void> {
     return this.writer.add(() => {
       const record = this.open.get(id);
-      if (record) this.commit(() => abandoned(record, cause, this.now()));
+      if (record) this.save(abandoned(record, cause, this.now()));
     });
   }
 
@@ -161,12 +163,12 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     return this.writer.add(() => {
       const record = this.require(id);
       if (!record.ask.settledAt) throw new ShoninError("not_offered", "This ask is still open.");
-      return this.commit(() => revise(record));
+      return this.save(revise(record));
     });
   }
 
   idle(): Promise<void> {
-    return this.writer.onIdle();
+    return this.writer.idle();
   }
 
   private create(draft: AskDraft): AskRecord {
@@ -180,11 +182,9 @@ export class AskQueue extends EventEmitter<QueueEvents> {
 
   private close(known: AskRecord, outcome: Outcome): AskRecord {
     if (known.ask.settledAt && !isProvisional(known)) return known;
-    return this.commit(() => {
-      const record = settled(known, outcome, this.now());
-      this.grants.record(record);
-      return record;
-    });
+    const record = settled(known, outcome, this.now());
+    this.grants.record(record);
+    return this.save(record);
   }
 
   private carrying(id: string, decisionId: string): AskRecord | undefined {
@@ -198,25 +198,28 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     const differs = Object.entries(changes).some(
       ([name, value]) => String(value) !== String(record.ask[name as keyof Ask]),
     );
-    return differs ? this.commit(() => changed(record, changes)) : record;
+    return differs ? this.save(changed(record, changes)) : record;
   }
 
-  private commit(next: () => AskRecord, isNew = false): AskRecord {
-    const record = this.store.transaction(() => {
-      const record = next();
-      if (record.ask.settledAt) this.store.saveClosed(record);
-      else this.store.saveOpen(record);
-      return record;
-    });
-    this.publish(record, isNew);
+  private save(record: AskRecord): AskRecord {
+    if (record.ask.settledAt) this.store.saveClosed(record);
+    else this.store.saveOpen(record);
+    return this.stage(record);
+  }
+
+  /** Later steps of the same commit see it at once; everybody else, only after the commit. */
+  private stage(record: AskRecord): AskRecord {
+    this.uncommitted.push({ record, before: this.open.get(record.ask.id) });
+    if (record.ask.settledAt) this.open.remove(record);
+    else this.open.put(record);
     return record;
   }
 
-  private publish(record: AskRecord, isNew = false): void {
-    if (record.ask.settledAt) this.open.remove(record);
-    else this.open.put(record);
-    if (isNew) this.emit("raised", record);
-    this.emit("changed", record);
+  private announce(): void {
+    for (const { record, before } of this.uncommitted.splice(0)) {
+      if (!before && !record.ask.settledAt) this.emit("raised", record);
+      this.emit("changed", record);
+    }
   }
 }
 

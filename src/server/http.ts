@@ -46,11 +46,8 @@ export function httpApp(core: Core, dispatcher: Dispatcher): Hono<Env> {
     );
   });
 
-  app.all("/v1/:method", (c) => {
-    dispatcher.describe(c.req.param("method"));
-    const error = new ShoninError("bad_request", "Methods are called with POST.");
-    return c.json({ error: error.toBody() }, 405, { allow: "POST" });
-  });
+  app.all("/healthz", (c) => takesOnly(c, "GET"));
+  app.all("/v1/:method", (c) => dispatcher.describe(c.req.param("method")) && takesOnly(c, "POST"));
 
   app.get("*", serveReceiver());
   app.notFound((c) => c.json({ error: new ShoninError("not_found").toBody() }, 404));
@@ -60,6 +57,12 @@ export function httpApp(core: Core, dispatcher: Dispatcher): Hono<Env> {
     return c.json({ error: error.toBody() }, error.status as ContentfulStatusCode);
   });
   return app;
+}
+
+function takesOnly(c: Context<Env>, allow: string): Response {
+  return c.json({ error: new ShoninError("bad_request", `This route takes ${allow}.`).toBody() }, 405, {
+    allow,
+  });
 }
 
 /** `Bearer TOKEN`, or `Shonin DEVICE NONCE SIGNATURE`. No body is read for somebody who is not known. */

@@ -191,3 +191,24 @@ test("a plugin of another protocol is told what to do", async () => {
   plugin.send(helloFrame({ protocol: 2 }));
   expect(String((await once(plugin.socket, "close"))[1])).toContain("shonin setup");
 });
+
+test.each([
+  ["the same call", {}, true],
+  ["another folder", { call: { folder: "/elsewhere" } }, false],
+  ["a smart-denied ask", { call: { smartDenied: true } }, false],
+  ["a deny-only ask", { call: { incomplete: "unreadable" } }, false],
+  ["a call that touches shonin", { call: { touchesShonin: true } }, false],
+  ["the conversation after a reset", { origin: { sessionId: "2" } }, false],
+  ["a subagent of that conversation", { origin: { subagent: true }, subject: { queue: "default" } }, false],
+])("a narrow grant meets %s", async (_, change, answers) => {
+  const { plugin, report, ask } = await waiting();
+  const granting = phone.decide(ask, { choice: "once", grant: { scope: "conversation" } });
+  await Promise.all([granting, plugin.confirm(report.key)]);
+  const again = reportFrame("rm -rf a", change);
+  plugin.send(again, again);
+  await plugin.flush();
+  expect(plugin.received.filter(({ type }) => type === "decide")).toMatchObject(
+    answers ? [{ key: again.key, choice: "once" }] : [],
+  );
+  expect((await phone.call("grants.list", {})).grants).toMatchObject([{ uses: answers ? 1 : 0 }]);
+});

@@ -44,7 +44,7 @@ test("the device commands reach the bridge only through the SDK", () => {
   const commands = ["asks", "conversations", "devices", "records", "watch"].map(
     (name) => `src/cli/commands/${name}.ts`,
   );
-  expect(strays(commands, /^src\/(cli\/|home\/|client\/index\.)/)).toEqual([]);
+  expect(strays(commands, /^src\/(cli\/|home\/|client\/index\.|agents\/access)/)).toEqual([]);
 });
 
 test("the queue names no agent", () => {

@@ -2,6 +2,9 @@
 import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { WebSocketServer } from "ws";
+import { freePort } from "../../src/demo/gateway.js";
+import { shell } from "../../src/demo/scripted-model.js";
 import { applySetup } from "../../src/setup/setup.js";
 import { until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
@@ -9,6 +12,7 @@ import { Stack } from "../support/stack.js";
 let stack: Stack;
 let bot: Socket | undefined;
 let heard = "";
+const absentPort = await freePort();
 const irc = createServer((socket) => {
   socket
     .on("error", () => {})
@@ -87,7 +91,7 @@ test("with --answer-everywhere it is answerable here", async () => {
 });
 
 test("with no bridge to be had, that platform's own prompt still works", async () => {
-  stack.configure(["platforms", "shonin", "extra", "url"], "http://127.0.0.1:1");
+  stack.configure(["platforms", "shonin", "extra", "url"], `http://127.0.0.1:${absentPort}`);
   await stack.gateway.stop();
   bot = undefined;
   await stack.gateway.start();
@@ -98,4 +102,34 @@ test("with no bridge to be had, that platform's own prompt still works", async (
   await say("third", "/approve");
   await expect.poll(target.exists).toBe(false);
   expect(stack.gateway.output()).toContain("shonin is not linked");
+});
+
+test("the plugin itself refuses a word that Hermes would take for an approval, and text while an ask waits", async () => {
+  const faulty = new WebSocketServer({ host: "127.0.0.1", port: absentPort });
+  const frames: any[] = [];
+  const [link] = await once(
+    faulty.on("connection", (socket) =>
+      socket.on("message", (data) => frames.push(JSON.parse(String(data)))),
+    ),
+    "connection",
+  );
+  const say = (id, text) =>
+    link.send(JSON.stringify({ type: "request", id, request: { op: "send", chat: "c", text } }));
+  const target = stack.target("smartdeny");
+  say(1, shell(target.command));
+  const { key } = await until(() => frames.find(({ type, ending }) => type === "ask" && !ending));
+
+  for (const choice of ["cancel", "always"])
+    link.send(JSON.stringify({ type: "decide", key, decision: choice, choice, text: null }));
+  say(2, "yes");
+  expect(await until(() => frames.find(({ id }) => id === 2))).toMatchObject({
+    error: { code: "ask_waiting" },
+  });
+  expect(frames.filter(({ type }) => type === "refused").map(({ decision }) => decision)).toEqual([
+    "cancel",
+    "always",
+  ]);
+  expect(target.exists()).toBe(true);
+  link.terminate();
+  faulty.close();
 });

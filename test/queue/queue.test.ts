@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { prepareCall } from "../../src/consent/index.js";
 import { Grants } from "../../src/grants/grants.js";
 import { limits } from "../../src/protocol/constants.js";
@@ -98,4 +98,25 @@ test("a source past its limit is refused, and has room again once an ask closes"
   await queue.raise({ ...draft("more"), source: { id: "other", agent: "test", name: "other" } });
   await queue.settle("s", "0", { state: "expired", cause: "timeout" });
   expect((await queue.raise(draft("more"))).isNew).toBe(true);
+});
+
+test("steps that come together share a commit, and one that fails takes none of the others with it", async () => {
+  const { queue, store } = newQueue();
+  const commits = vi.spyOn(store, "transaction");
+  const [a, b] = await Promise.all(KEYS.map((key) => queue.raise(draft(key))));
+  expect(commits).toHaveBeenCalledOnce();
+
+  const announced: string[] = [];
+  queue.on("changed", ({ key, ask }) => announced.push(`${key} ${ask.state}`));
+  const refuse = () => {
+    throw new Error("refused");
+  };
+  const results = await Promise.allSettled([
+    queue.abandon(a.record.ask.id, "source_lost"),
+    queue.raise(draft("d")),
+    queue.claim(b.record.ask.id, { id: "1" } as never, refuse),
+  ]);
+  expect(results.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected"]);
+  expect(announced).toEqual(["a cancelled", "d waiting"]);
+  expect([queue.list(), store.chain(0).length]).toEqual([store.openRecords(), 1]);
 });

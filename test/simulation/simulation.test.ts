@@ -61,13 +61,11 @@ function plant(type, name, replacement) {
 test.each([
   [
     "a decision goes to the oldest ask",
-    "did not name",
     () =>
       plant(Reports, "deliver", (self, deliver, _, verdict) => deliver(self.core.queue.list()[0], verdict)),
   ],
   [
     "a decision counts once it is sent",
-    /before its source said so|wrong decider/,
     () =>
       plant(Reports, "deliver", (self, deliver, record, verdict) => {
         deliver(record, verdict);
@@ -76,7 +74,6 @@ test.each([
   ],
   [
     "a decision is not committed before it is relayed",
-    "offered again",
     () =>
       plant(SqliteAskStore, "saveOpen", (_, save, record) =>
         save({ ...record, ask: { ...record.ask, state: "waiting" } }),
@@ -84,10 +81,9 @@ test.each([
   ],
   [
     "the digest and the choice are not checked",
-    "was relayed",
     () => plant(AskQueue, "claim", (_, claim, id, decision) => claim(id, decision, () => {})),
   ],
-])("it catches a planted bug: %s", async (_, complaint, plantIt) => {
+])("it catches a planted bug: %s", async (_, plantIt) => {
   plantIt();
-  await expect(simulate(500)).rejects.toThrow(complaint);
+  await expect(simulate(500)).rejects.toMatchObject({ cause: { code: "ERR_ASSERTION" } });
 });

@@ -69,7 +69,9 @@ export class World {
     const weighted = actions.flatMap((action) => Array(Math.round(action[1] * 5)).fill(action));
     for (let step = 0; step < steps; step++) {
       const [name, , act] = this.pick(weighted);
-      await this.step(name, act);
+      // Messages often arrive together, and then share a commit.
+      const together = name === "decide" && this.random() < 0.4;
+      await this.step(name, together ? () => [this.toBridge(), act(), act()] : act);
     }
     await this.heal();
     checkAtRest(this);
@@ -100,8 +102,9 @@ export class World {
     const transaction = store.transaction.bind(store);
     store.transaction = (work) =>
       transaction(() => {
-        const result = work();
-        if (this.diskFull) throw new ShoninError("storage_failed");
+        const written = () => this.db.get<any>("SELECT total_changes() AS count").count;
+        const [before, result] = [written(), work()];
+        if (this.diskFull && written() > before) throw new ShoninError("storage_failed");
         return result;
       });
     this.store = store;

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { deviceKeyOf, generateKeyPair, HttpClient, pair, ShoninClient } from "../../src/client/index.js";
+import { freePort } from "../../src/demo/gateway.js";
 import { readAddress } from "../../src/home/address.js";
 import { homeFiles } from "../../src/home/paths.js";
 import { runCli, spawnCli } from "./cli.js";
@@ -8,21 +9,21 @@ import { removeFolder, scratchFolder, until } from "./scratch.js";
 /** A SHONIN_HOME, and whichever bridge process runs in it. */
 export class TestBridge {
   served: ReturnType<typeof spawnCli> | undefined;
-  private port = "0";
+  private port: number | undefined;
   private readonly clients: ShoninClient[] = [];
 
   constructor(readonly home = scratchFolder()) {}
 
   /** Runs `shonin serve` on a free port. Called again after a kill, it takes the same port. */
   async serve(flags: string[] = [], options = {}) {
-    const served = spawnCli(this.home, ["serve", "--json", "--port", this.port, ...flags], options);
+    this.port ??= await freePort();
+    const served = spawnCli(this.home, ["serve", "--json", "--port", `${this.port}`, ...flags], options);
     this.served = served;
     await until(() => served.output.stdout || served.child.exitCode !== null, "the bridge");
     if (!served.output.stdout.startsWith('{"url"')) {
       await served.exited;
       throw new Error(served.output.stdout + served.output.stderr);
     }
-    this.port = new URL(JSON.parse(served.output.stdout).url).port;
     return this;
   }
 

@@ -7,7 +7,12 @@ import { until } from "./scratch.js";
 export class FakePlugin {
   readonly received: any[] = [];
   private constructor(readonly socket: WebSocket) {
-    socket.on("message", (data) => this.received.push(JSON.parse(String(data))));
+    socket.on("message", (data) => {
+      const frame = JSON.parse(String(data));
+      // It holds no grants of its own.
+      if (frame.request?.op === "grants") this.send({ type: "reply", id: frame.id, result: [] });
+      else this.received.push(frame);
+    });
   }
 
   static async open(url, token) {

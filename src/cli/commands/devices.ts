@@ -29,6 +29,7 @@ export function addDeviceCommands(program: Command): void {
     "Make a one-time code that pairs a device. It replaces any earlier code.",
     "shonin pair",
   ).action(async (options: JsonOption) => {
+    await (await import("../../agents/access.js")).ensureBridge(shoninHome());
     // Just after a gateway starts, its bridge is not up yet, and has not yet written its token.
     const deadline = Date.now() + (existsSync(join(shoninHome(), "changes.json")) ? BRIDGE_WAIT_MS : 0);
     while (!readAddress(shoninHome()) && Date.now() < deadline) await sleep(100);
