@@ -82,11 +82,15 @@ test("a tap or Enter that lands as a card is replaced allows nothing, even if it
       const allow = document.querySelector(".allow") as HTMLElement;
       allow.click();
       allow.dispatchEvent(new PointerEvent("pointerdown"));
+      const appeared = performance.now();
+      const measure = () => Object.assign(window, { ignoredMs: performance.now() - appeared });
+      new MutationObserver(measure).observe(allow, { attributeFilter: ["aria-disabled"] });
     }).observe(document.body, { subtree: true, childList: true });
   }, second.command);
   await key(page, "許可").press("Enter");
   await cardFor(page, second.command);
   await key(page, "許可").dispatchEvent("click", { detail: 1 });
+  expect(await page.evaluate("ignoredMs")).toBeGreaterThan(300);
   await page.keyboard.press("Enter");
   expect(await page.evaluate(() => document.activeElement?.tagName)).toBe("BODY");
   await key(page, "やめて").tap();

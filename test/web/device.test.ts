@@ -14,7 +14,7 @@ let page;
 beforeAll(async () => {
   [browser] = await Promise.all([launchBrowser(), bridge.serve()]);
   source = new ShoninSource({ url: bridge.url, token: bridge.token("source") });
-  page = await pairPage(await newPage(browser), bridge);
+  page = await pairPage(await newPage(browser, { viewport: { width: 320, height: 640 } }), bridge);
 });
 afterEach(() => expect(faults.splice(0)).toEqual([]));
 afterAll(async () => {
@@ -74,6 +74,23 @@ test("answering all decides the asks in view, and not one that came later", asyn
     "allowed",
     "denied",
   ]);
+});
+
+test("a burst of asks is one card and a short list, and the oldest can be answered", async () => {
+  const gaveUp = new AbortController();
+  const outcomes = Array.from({ length: 150 }, (_, index) =>
+    ask(`rm file${index}`, { signal: AbortSignal.any([gaveUp.signal]) }),
+  );
+  await page.getByRole("link", { name: "ほか149件" }).tap();
+  await sees(page, ".hint", "このあとに50件");
+  expect(await page.locator(".entry").count()).toBe(100);
+  await page.locator(".entry").first().tap();
+  await key(page, "許可").tap();
+  expect((await outcomes[0]).state).toBe("allowed");
+  await sees(page, ".call", "rm file1");
+  await inspect(page, "burst");
+  gaveUp.abort();
+  await sees(page, "h1", "承認待ちはありません");
 });
 
 test("a deny-only ask says why, and has no 許可", async () => {

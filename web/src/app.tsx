@@ -131,7 +131,11 @@ function Tabs({ current }: { current: string }): VNode {
       {Object.entries(tabs).map(([name, label]) => (
         <a href={linkTo(name)} aria-current={name === current ? "page" : undefined}>
           {label}
-          {name === "" && <span aria-live="polite">{count > 0 && <span class="count">{count}</span>}</span>}
+          {name === "" && (
+            <span aria-live="polite">
+              {count > 0 && <span class="count">{count > 99 ? "99+" : count}</span>}
+            </span>
+          )}
         </a>
       ))}
     </nav>

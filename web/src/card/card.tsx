@@ -88,7 +88,7 @@ function Heading({ ask, unclear }: { ask: Ask; unclear: boolean }): VNode {
           </a>
         )}
       </div>
-      {isWaiting && <Dial ask={ask} />}
+      {!ask.settledAt && !unclear && <Dial ask={ask} />}
       {ask.settledAt && !unclear && (
         <p class="outcome">
           <Marked text={[circumstancesOf(ask), moment(ask.settledAt)].filter(Boolean).join(" · ")} />

@@ -8,7 +8,7 @@ import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { useQuery } from "../ui/use-query.js";
 import { noLongerAsks } from "./grants.js";
-import { AskRow } from "./rows.js";
+import { AskRow, MOST_OPEN_ROWS, Unlisted } from "./rows.js";
 
 const PAGE = 30;
 const GRANT_LINES = 3;
@@ -34,7 +34,7 @@ export function Log(): VNode {
   const open = openAsks.value.filter(
     ({ shown }) => !text || shown.toLowerCase().includes(text.toLowerCase()),
   );
-  const rows = [...open, ...(log.data?.asks ?? [])];
+  const rows = [...open.slice(0, MOST_OPEN_ROWS), ...(log.data?.asks ?? [])];
 
   return (
     <div class="screen">
@@ -51,6 +51,7 @@ export function Log(): VNode {
       />
       {!text && <StandingGrants />}
       <Problem error={log.error} />
+      <Unlisted among={open} />
       <ul class="entries">
         {rows.map((ask) => (
           <AskRow key={ask.id} ask={ask} />

@@ -11,22 +11,23 @@ import { decide, doubted, isUnclear, refusalOf, sending } from "../state/decisio
 import { goHome, linkTo } from "../state/route.js";
 import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
-import { AskRow } from "./rows.js";
+import { AskRow, MOST_OPEN_ROWS, Unlisted } from "./rows.js";
 
 function answerableTogether(conversation: string): Ask[] {
-  return waiting.value.filter(
-    (ask) =>
-      ask.conversation.id === conversation &&
-      ask.kind === "approval" &&
-      ask.offered.length > 0 &&
-      !isUnclear(ask),
-  );
+  return waiting.value
+    .filter(
+      (ask) =>
+        ask.conversation.id === conversation &&
+        ask.kind === "approval" &&
+        ask.offered.length > 0 &&
+        !isUnclear(ask),
+    )
+    .slice(0, MOST_OPEN_ROWS);
 }
 
 export function Queue(): VNode {
-  const conversations = new Map(
-    openAsks.value.map(({ conversation }) => [conversation.id, conversation.name]),
-  );
+  const listed = openAsks.value.slice(0, MOST_OPEN_ROWS);
+  const conversations = new Map(listed.map(({ conversation }) => [conversation.id, conversation.name]));
   return (
     <div class="screen">
       <h1>{t("The queue", "待っている確認")}</h1>
@@ -45,11 +46,12 @@ export function Queue(): VNode {
               )}
             </header>
             <ul class="entries">
-              {openAsks.value.map((ask) => ask.conversation.id === id && <AskRow key={ask.id} ask={ask} />)}
+              {listed.map((ask) => ask.conversation.id === id && <AskRow key={ask.id} ask={ask} />)}
             </ul>
           </section>
         );
       })}
+      <Unlisted among={openAsks.value} />
       {conversations.size === 0 && <p class="empty">{t("Nothing is waiting.", "承認待ちはありません。")}</p>}
     </div>
   );

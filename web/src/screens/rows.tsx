@@ -6,6 +6,16 @@ import { HoldTimer } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { circumstancesOf, verdictOf } from "../wording.js";
 
+/** A list draws only the oldest of the open asks, since each row has a running timer. */
+export const MOST_OPEN_ROWS = 100;
+
+export function Unlisted({ among }: { among: Ask[] }): VNode | null {
+  const count = among.length - MOST_OPEN_ROWS;
+  return count > 0 ? (
+    <p class="hint">{t(`${count} newer asks also wait.`, `このあとに${count}件が待っています。`)}</p>
+  ) : null;
+}
+
 /** One ask in a list. It leads to the full card: nothing is decided from a row. */
 export function AskRow({ ask }: { ask: Ask }): VNode {
   const circumstances = circumstancesOf(ask);

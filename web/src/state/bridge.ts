@@ -9,6 +9,10 @@ import {
   ShoninClient,
 } from "../sdk.js";
 
+/** A burst of a thousand asks is drawn a few times, not a thousand. */
+const GATHER_MS = 30;
+let due: ReturnType<typeof setTimeout> | undefined;
+
 /** Set by `connect`, before any screen that uses it is drawn. */
 export let client: ShoninClient;
 
@@ -29,13 +33,18 @@ setInterval(() => {
 export function connect(identity: DeviceIdentity): ShoninClient {
   client?.close();
   client = new ShoninClient({ url: location.origin, identity });
-  client.on("change", mirror);
+  client.on("connection", mirror);
+  client.on("change", () => {
+    due ??= setTimeout(mirror, GATHER_MS);
+  });
   // A refusal shows as the connection's state.
   client.connect().catch(() => {});
   return client;
 }
 
-function mirror(): void {
+export function mirror(): void {
+  clearTimeout(due);
+  due = undefined;
   batch(() => {
     connection.value = client.connection;
     me.value = client.connection === "refused" ? null : client.me;

@@ -2,7 +2,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import { passkeyFor } from "../reach/index.js";
 import { type Ask, type Decision, type ErrorCode, ShoninError, type SignedDecision } from "../sdk.js";
-import { client, openAsks, waiting } from "./bridge.js";
+import { client, mirror, openAsks, waiting } from "./bridge.js";
 import { kept } from "./kept.js";
 
 /** Asks whose decision got no clear reply. One that is `unread` takes no decision until it is read again. */
@@ -48,6 +48,7 @@ export async function decide(asks: Ask[], decision: Decision): Promise<boolean> 
   });
   const results = await send(asks, decision).catch((error: unknown) => asks.map(({ id }) => ({ id, error })));
   batch(() => {
+    mirror();
     sending.value = sending.value.filter((ask) => !asks.includes(ask));
     for (const result of results) note(result);
   });
