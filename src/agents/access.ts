@@ -1,7 +1,7 @@
 // How a hook, the MCP server or a script's command reaches the bridge as a source.
 import { setTimeout as sleep } from "node:timers/promises";
 import { ShoninSource } from "../client/source.js";
-import { readAddress } from "../home/address.js";
+import { localUrl, readAddress } from "../home/address.js";
 import { readIfPresent, readJsonIfPresent } from "../home/files.js";
 import { cliPath, homeFiles, shoninHome } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -53,12 +53,6 @@ export async function openSource(
 /** For a command that needs this home's bridge: starts it if none runs and an agent has been connected. */
 export function ensureBridge(home: string): Promise<void> {
   return new Starter(home).ensure();
-}
-
-function localUrl(home: string): string {
-  const address = readAddress(home);
-  if (address) return address.url;
-  throw new ShoninError("bridge_unreachable", `No bridge is running in ${home}. Run \`shonin serve\`.`);
 }
 
 /** Of several that start a bridge at once, the lock lets one through. */

@@ -7,7 +7,7 @@ import {
   ShoninClient,
   ShoninError,
 } from "../client/index.js";
-import { readAddress } from "../home/address.js";
+import { localUrl } from "../home/address.js";
 import { readIfPresent, readJsonIfPresent, writeAtomically } from "../home/files.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
 
@@ -20,15 +20,6 @@ interface Login {
   privateKey: string;
   /** Absent for the bridge of this SHONIN_HOME, whose address may change. */
   url?: string;
-}
-
-export function localUrl(home: string = shoninHome()): string {
-  const address = readAddress(home);
-  if (address) return address.url;
-  throw new ShoninError(
-    "bridge_unreachable",
-    `No bridge is running in ${home}. Start the Hermes gateway, or run \`shonin serve\`.`,
-  );
 }
 
 export function keyOf(privateKey: KeyObject): DeviceKey {

@@ -1,7 +1,6 @@
 // What a person is shown. Pure functions: no clock, no model, and no I/O but for loading one table.
 export { presentText, previewCall } from "./activity.js";
 export { escapeLine, escapeText } from "./escape.js";
-export type { Asker } from "./fields.js";
 export { fingerprintOf } from "./fingerprint.js";
 export { digestOf } from "./format.js";
 export { prepareCall } from "./prepare-call.js";

@@ -1,5 +1,6 @@
+import { ShoninError } from "../protocol/errors.js";
 import { readJsonIfPresent, writeAtomically } from "./files.js";
-import { homeFiles } from "./paths.js";
+import { homeFiles, shoninHome } from "./paths.js";
 
 export interface BridgeAddress {
   url: string;
@@ -23,4 +24,13 @@ export function readAddress(home: string): BridgeAddress | null {
   } catch {
     return null;
   }
+}
+
+export function localUrl(home: string = shoninHome()): string {
+  const address = readAddress(home);
+  if (address) return address.url;
+  throw new ShoninError(
+    "bridge_unreachable",
+    `No bridge is running in ${home}. Start the Hermes gateway, or run \`shonin serve\`.`,
+  );
 }

@@ -5,7 +5,7 @@ import { join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Command, Option } from "commander";
 import { type PairingOffer, pair, ShoninError } from "../../client/index.js";
-import { readAddress } from "../../home/address.js";
+import { localUrl, readAddress } from "../../home/address.js";
 import { writeAtomically } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
@@ -17,7 +17,6 @@ import {
   deviceAccess,
   hostAccess,
   keyOf,
-  localUrl,
   saveLogin,
   withBridge,
 } from "../session.js";
