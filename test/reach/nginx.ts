@@ -6,7 +6,9 @@ import { until } from "../support/scratch.js";
 
 /** A real nginx on loopback, set up as docs/phones.md says. Returns what stops it. */
 export async function startNginx(folder, { port, bridgePort, certificate }) {
-  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${kind};`);
+  const temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (kind) => `${kind}_temp_path ${kind};`,
+  );
   const config = `
     daemon off; master_process off; pid nginx.pid; events {}
     http {

@@ -51,7 +51,8 @@ beforeAll(async () => {
 });
 afterEach(async () => {
   await closeApp(page);
-  for (const ask of await stack.phone.call("asks.list", {})) await stack.phone.decide(ask, { choice: "deny" });
+  for (const ask of await stack.phone.call("asks.list", {}))
+    await stack.phone.decide(ask, { choice: "deny" });
   await shade.clear();
   expect(faults).toEqual([]);
 });
@@ -65,13 +66,19 @@ afterAll(async () => {
 test("with the app closed, 許可 on the notification runs a short command, signed by this device", async () => {
   const { ask, target, command, conversation } = await raise();
   const notification = await shade.of(ask);
-  expect(notification).toMatchObject({ title: expect.stringContaining("許可が必要"), keys: ["許可", "やめて"] });
+  expect(notification).toMatchObject({
+    title: expect.stringContaining("許可が必要"),
+    keys: ["許可", "やめて"],
+  });
   expect(notification.body.split("\n")[0]).toBe(command);
   expect(target.exists()).toBe(true);
   expect(await shade.tap("許可")).toBeUndefined();
   await stack.finished(conversation);
   expect(target.exists()).toBe(false);
-  expect(await stack.closed(ask)).toMatchObject({ choice: "once", by: { name: expect.stringContaining("Chrome") } });
+  expect(await stack.closed(ask)).toMatchObject({
+    choice: "once",
+    by: { name: expect.stringContaining("Chrome") },
+  });
   await expect.poll(() => shade.list()).toEqual([]);
 });
 
@@ -92,7 +99,9 @@ test("a notification that replaced another ask's has no 許可, even as a remind
   expect(await shade.list()).toMatchObject([{ keys: ["やめて"] }]);
   await expect.poll(() => mailbox.notices.at(-1)).toMatchObject({ digest: ask.digest });
   await deliver(JSON.stringify({ ...mailbox.notices.at(-1), type: "reminder" }));
-  await expect.poll(() => shade.list()).toMatchObject([{ title: expect.stringContaining("まもなく"), keys: ["やめて"] }]);
+  await expect
+    .poll(() => shade.list())
+    .toMatchObject([{ title: expect.stringContaining("まもなく"), keys: ["やめて"] }]);
   await page.goto(`${origin}${await shade.tap()}`);
   await sees(page, "article.card", command);
 });
@@ -149,7 +158,9 @@ test.each([
   await page.context().route(pattern, (route) => route.fulfill({ status: 502, body: "Bad Gateway" }));
   await shade.tap("許可");
   await page.context().unroute(pattern);
-  await expect.poll(() => shade.list()).toMatchObject([{ title: expect.stringContaining(words), ask: ask.id }]);
+  await expect
+    .poll(() => shade.list())
+    .toMatchObject([{ title: expect.stringContaining(words), ask: ask.id }]);
   expect(target.exists()).toBe(true);
 });
 
@@ -168,7 +179,11 @@ test("answering one of two identical asks leaves a notification for the other", 
 });
 
 test("where notifications have no keys, as on Apple's devices, there are none and a tap opens the card", async () => {
-  const keys = (value) => shade.worker.evaluate((value) => void Object.defineProperty(Notification, "maxActions", { value }), value);
+  const keys = (value) =>
+    shade.worker.evaluate(
+      (value) => void Object.defineProperty(Notification, "maxActions", { value }),
+      value,
+    );
   await keys(undefined);
   const { ask } = await raise();
   expect((await shade.of(ask)).keys).toEqual([]);
@@ -197,14 +212,20 @@ test("the devices screen reports a refusal, renews an ended subscription, hides 
   await key(page, "オンにする").waitFor();
   await closeApp(page);
   await page.goto(origin);
-  await expect.poll(() => stack.phone.call("push.status", {})).toMatchObject([{ service: "127.0.0.1", showAllow: true }]);
+  await expect
+    .poll(() => stack.phone.call("push.status", {}))
+    .toMatchObject([{ service: "127.0.0.1", showAllow: true }]);
   expect(mailbox).not.toBe(ended);
 
   await openSettings();
   await page.getByLabel("内容を表示する").click();
   await expect.poll(() => page.getByLabel("通知から許可する").isChecked()).toBe(false);
   const { ask } = await raise();
-  expect(await shade.of(ask)).toMatchObject({ title: "許可が必要", body: "タップして確認", keys: ["やめて"] });
+  expect(await shade.of(ask)).toMatchObject({
+    title: "許可が必要",
+    body: "タップして確認",
+    keys: ["やめて"],
+  });
 
   await key(page, "オフにする").click();
   await key(page, "オンにする").waitFor();

@@ -81,7 +81,9 @@ test("an enrolment that was begun while passkeys were off cannot be finished onc
   await bridge.host().call("passkeys.reset", {});
   const { options } = await other.call("passkeys.begin", {});
   await enrol(phone, mine);
-  await expect(other.call("passkeys.add", { response: new Authenticator().create(options) })).rejects.toThrow("too late");
+  await expect(other.call("passkeys.add", { response: new Authenticator().create(options) })).rejects.toThrow(
+    "too late",
+  );
   expect(await phone.call("passkeys.list", {})).toMatchObject([{ id: mine.id }]);
 });
 
@@ -148,9 +150,17 @@ class Authenticator {
     const { x, y } = this.keys.publicKey.export({ format: "jwk" });
     const [xBytes, yBytes] = [x, y].map((half) => new Uint8Array(Buffer.from(half ?? "", "base64url")));
     const cose = new Map<number, any>().set(1, 2).set(3, -7).set(-1, 1).set(-2, xBytes).set(-3, yBytes);
-    const credential = [Buffer.alloc(16), Buffer.of(0, 16), Buffer.from(this.id, "base64url"), isoCBOR.encode(cose)];
+    const credential = [
+      Buffer.alloc(16),
+      Buffer.of(0, 16),
+      Buffer.from(this.id, "base64url"),
+      isoCBOR.encode(cose),
+    ];
     const authData = new Uint8Array(Buffer.concat([this.data(0x45), ...credential]));
-    const attestation = new Map<string, any>().set("fmt", "none").set("attStmt", new Map()).set("authData", authData);
+    const attestation = new Map<string, any>()
+      .set("fmt", "none")
+      .set("attStmt", new Map())
+      .set("authData", authData);
     const clientDataJSON = JSON.stringify({ type: "webauthn.create", challenge, origin: ORIGIN });
     return this.reply({ clientDataJSON, attestationObject: isoCBOR.encode(attestation) });
   }
@@ -159,7 +169,11 @@ class Authenticator {
   get({ challenge }, { flags = 0x05, origin = ORIGIN } = {}) {
     const clientDataJSON = JSON.stringify({ type: "webauthn.get", challenge, origin });
     const authenticatorData = this.data(flags);
-    const signature = sign("sha256", Buffer.concat([authenticatorData, sha256(clientDataJSON)]), this.keys.privateKey);
+    const signature = sign(
+      "sha256",
+      Buffer.concat([authenticatorData, sha256(clientDataJSON)]),
+      this.keys.privateKey,
+    );
     return this.reply({ clientDataJSON, authenticatorData, signature });
   }
 
@@ -168,7 +182,10 @@ class Authenticator {
   }
 
   private reply(fields: Record<string, any>) {
-    const encoded = Object.entries(fields).map(([name, value]) => [name, Buffer.from(value).toString("base64url")]);
+    const encoded = Object.entries(fields).map(([name, value]) => [
+      name,
+      Buffer.from(value).toString("base64url"),
+    ]);
     return { id: this.id, rawId: this.id, type: "public-key", response: Object.fromEntries(encoded) };
   }
 }

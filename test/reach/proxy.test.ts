@@ -30,7 +30,8 @@ beforeAll(async () => {
   page = await pairPage(await newPage(browser), stack.bridge);
 });
 afterEach(async () => {
-  for (const ask of await stack.phone.call("asks.list", {})) await stack.phone.decide(ask, { choice: "deny" });
+  for (const ask of await stack.phone.call("asks.list", {}))
+    await stack.phone.decide(ask, { choice: "deny" });
   expect(faults).toEqual([]);
 });
 afterAll(async () => {
@@ -113,7 +114,10 @@ describe("with a passkey", () => {
     const grave = await raise("smartdeny");
     const plain = await raise();
     const { code, stderr } = await stack.bridge.cli("allow", plain.ask.id, "--scope", "always", "--yes");
-    expect([code, stderr]).toEqual([1, expect.stringContaining(`needs a passkey. Do it in the receiver at ${origin}`)]);
+    expect([code, stderr]).toEqual([
+      1,
+      expect.stringContaining(`needs a passkey. Do it in the receiver at ${origin}`),
+    ]);
     await expect(stack.phone.decide(grave.ask, { choice: "once" })).rejects.toMatchObject(refused);
     await expect(stack.phone.decide(grave.ask, { choice: "retry" })).rejects.toMatchObject(refused);
     await expect(stack.phone.decideAll([grave.ask], { choice: "once" })).rejects.toMatchObject(refused);
@@ -137,13 +141,13 @@ describe("with a passkey", () => {
   test("ずっと asks for the finger, and Hermes then holds the grant", async () => {
     const { target, conversation, ask } = await raise();
     const before = await finger.uses();
-    await page.locator("button.more").press("Enter");
+    await page.locator("button.more[aria-disabled=false]").press("Enter");
     await press(page, '.key.choice:has-text("ずっと")');
     await press(page, ".key.allow-always");
     await stack.finished(conversation);
     expect([target.exists(), (await stack.closed(ask)).choice]).toEqual([false, "always"]);
     expect(await finger.uses()).toBe(before + 1);
-    expect(await stack.phone.call("grants.list", {})).toMatchObject([{ scope: "always" }]);
+    expect(await stack.phone.call("grants.list", {})).toMatchObject({ grants: [{ scope: "always" }] });
   });
 
   test("its holder can remove it", async () => {
@@ -178,7 +182,9 @@ async function authenticator(on: Page) {
     },
   });
   return {
-    recognises: (isUserVerified) => tools.send("WebAuthn.setUserVerified", { authenticatorId, isUserVerified }),
-    uses: async () => (await tools.send("WebAuthn.getCredentials", { authenticatorId })).credentials[0].signCount,
+    recognises: (isUserVerified) =>
+      tools.send("WebAuthn.setUserVerified", { authenticatorId, isUserVerified }),
+    uses: async () =>
+      (await tools.send("WebAuthn.getCredentials", { authenticatorId })).credentials[0].signCount,
   };
 }

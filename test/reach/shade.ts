@@ -15,8 +15,12 @@ export class Shade {
       registrationId = registrations[0]?.registrationId ?? registrationId;
     });
     await tools.send("ServiceWorker.enable");
-    const deliver = (data) => tools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data });
-    await this.context.exposeFunction("newSubscription", () => Object.assign(mailbox(), { deliver }).subscription);
+    const deliver = (data) =>
+      tools.send("ServiceWorker.deliverPushMessage", { origin, registrationId, data });
+    await this.context.exposeFunction(
+      "newSubscription",
+      () => Object.assign(mailbox(), { deliver }).subscription,
+    );
     await this.context.addInitScript(() => {
       const kept = () => {
         const stored = JSON.parse(localStorage.getItem("subscription") ?? "null");
@@ -31,7 +35,10 @@ export class Shade {
       PushManager.prototype.getSubscription = async () => kept();
       PushManager.prototype.subscribe = async ({ applicationServerKey }: any) => {
         const subscription = await (window as any).newSubscription();
-        localStorage.setItem("subscription", JSON.stringify({ key: [...applicationServerKey], subscription }));
+        localStorage.setItem(
+          "subscription",
+          JSON.stringify({ key: [...applicationServerKey], subscription }),
+        );
         return kept();
       };
     });
@@ -68,7 +75,10 @@ export class Shade {
 
   /** The notification for this ask, once there is one and the worker has finished with it. */
   async of({ id }) {
-    const found = await until(async () => (await this.list()).find(({ ask }) => ask === id), `a notification for ${id}`);
+    const found = await until(
+      async () => (await this.list()).find(({ ask }) => ask === id),
+      `a notification for ${id}`,
+    );
     await this.worker.evaluate(() => (self as any).pushWork);
     return found;
   }

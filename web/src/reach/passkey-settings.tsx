@@ -63,7 +63,7 @@ export function PasskeySettings({ client }: { client: ShoninClient }): VNode {
         </div>
       ))}
       {!isUsable && (
-        <p class="hint">
+        <p class="row hint">
           {t(
             "A passkey needs a host name and a trusted certificate, so none can be used at this address.",
             "パスキーにはホスト名と信頼された証明書が必要なため、このアドレスでは使えません。",

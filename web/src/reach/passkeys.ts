@@ -17,16 +17,19 @@ export async function prove(
   return ceremony(({ startAuthentication }) => startAuthentication({ optionsJSON: options as never }));
 }
 
+/** The system's prompt can hide the page, which then connects anew. So each call after one waits for that. */
 export async function addPasskey(client: ShoninClient): Promise<void> {
-  const { options } = await client.call("passkeys.begin", { proof: await prove(client, { for: "adding" }) });
+  const proof = await prove(client, { for: "adding" });
+  const { options } = await (await client.connect()).call("passkeys.begin", { proof });
   const response = await ceremony(({ startRegistration }) =>
     startRegistration({ optionsJSON: options as never }),
   );
-  await client.call("passkeys.add", { response });
+  await (await client.connect()).call("passkeys.add", { response });
 }
 
 export async function removePasskey(client: ShoninClient, id: string): Promise<void> {
-  await client.call("passkeys.remove", { id, proof: await prove(client, { for: "removing", id }) });
+  const proof = await prove(client, { for: "removing", id });
+  await (await client.connect()).call("passkeys.remove", { id, proof });
 }
 
 async function ceremony(perform: (library: Library) => Promise<object>): Promise<Json> {

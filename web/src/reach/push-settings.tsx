@@ -17,7 +17,7 @@ export function PushSettings({ client }: { client: ShoninClient }): VNode {
       {manager ? (
         <Controls client={client} manager={manager} />
       ) : (
-        registration !== undefined && <p class="hint">{whyNot(registration !== null)}</p>
+        registration !== undefined && <p class="row hint">{whyNot(registration !== null)}</p>
       )}
     </section>
   );
@@ -66,6 +66,24 @@ function Controls({ client, manager }: { client: ShoninClient; manager: PushMana
 
   return (
     <>
+      <div class="row">
+        <div class="grow" role="status">
+          {isOn ? t("On for this device", "この端末でオン") : t("Off for this device", "この端末でオフ")}
+          {isOn && status?.lastAt && !status.lastError && (
+            <p class="hint">{t(`Last sent ${moment(status.lastAt)}`, `最終送信 ${moment(status.lastAt)}`)}</p>
+          )}
+        </div>
+        <div class="inline">
+          {isOn && (
+            <button type="button" class="button" onClick={change(() => client.call("push.test", {}))}>
+              {t("Test", "テスト")}
+            </button>
+          )}
+          <button type="button" class="button" aria-disabled={busy} onClick={isOn ? turnOff : turnOn}>
+            {isOn ? t("Turn off", "オフにする") : t("Turn on", "オンにする")}
+          </button>
+        </div>
+      </div>
       <Switch
         title={t("Show what is asked", "内容を表示する")}
         hint={t("Anyone who sees the screen can read it.", "画面を見た人は誰でも読めます。")}
@@ -83,22 +101,6 @@ function Controls({ client, manager }: { client: ShoninClient; manager: PushMana
           onChange={(showAllow) => choose({ showText: showAllow || choices.showText, showAllow })}
         />
       )}
-      <div class="row">
-        <div class="grow" role="status">
-          {isOn ? t("On for this device", "この端末でオン") : t("Off for this device", "この端末でオフ")}
-          {isOn && status?.lastAt && !status.lastError && (
-            <p class="hint">{t(`Last sent ${moment(status.lastAt)}`, `最終送信 ${moment(status.lastAt)}`)}</p>
-          )}
-        </div>
-        {isOn && (
-          <button type="button" class="button" onClick={change(() => client.call("push.test", {}))}>
-            {t("Test", "テスト")}
-          </button>
-        )}
-        <button type="button" class="button" aria-disabled={busy} onClick={isOn ? turnOff : turnOn}>
-          {isOn ? t("Turn off", "オフにする") : t("Turn on", "オンにする")}
-        </button>
-      </div>
       <Problem
         error={
           error ??

@@ -1,8 +1,12 @@
 // This browser's push subscription. The service worker renews it too, so nothing here needs a window.
 import type { Caller, Params, Result } from "../sdk.js";
+import { load, save } from "../storage.js";
 
 export type PushChoices = Pick<Params<"push.subscribe">, "showText" | "showAllow">;
 export type PushStatus = Result<"push.subscribe">;
+
+/** Where the endpoint that the bridge was last given is kept, since the bridge never tells it back. */
+const GIVEN = "push-endpoint";
 
 export async function pushStatus(client: Caller, device: string | undefined): Promise<PushStatus | null> {
   return (await client.call("push.status", {})).find((status) => status.device === device) ?? null;
@@ -26,7 +30,9 @@ export async function subscribe(
     ? old
     : await manager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
   const { endpoint, keys } = subscription.toJSON() as Pick<Params<"push.subscribe">, "endpoint" | "keys">;
-  return client.call("push.subscribe", { endpoint, keys, showText, showAllow });
+  const status = await client.call("push.subscribe", { endpoint, keys, showText, showAllow });
+  await save(GIVEN, endpoint);
+  return status;
 }
 
 export async function unsubscribe(client: Caller, manager: PushManager): Promise<void> {
@@ -40,8 +46,9 @@ export async function renewPush(
   device: string | undefined,
   manager: PushManager,
 ): Promise<void> {
+  const [subscription, given] = await Promise.all([manager.getSubscription(), load<string>(GIVEN)]);
   const status = await pushStatus(client, device);
-  if (!status) return;
-  if (!status.service) await (await manager.getSubscription())?.unsubscribe();
+  if (!status || (status.service && subscription?.toJSON().endpoint === given)) return;
+  if (!status.service) await subscription?.unsubscribe();
   await subscribe(client, manager, status);
 }
