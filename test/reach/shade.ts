@@ -49,38 +49,40 @@ export class Shade {
     return this.context.serviceWorkers()[0];
   }
 
+  /**
+   * What the shade holds once the worker is idle. Chromium can forget a notification that is read while it is
+   * being shown, so this never reads during a push.
+   */
   list() {
-    return this.worker.evaluate(async () =>
-      (await (self as any).registration.getNotifications()).map(({ title, body, actions, silent, data }) => ({
+    return this.worker.evaluate(async () => {
+      const scope = self as any;
+      while (scope.underWay.length > 0) await scope.underWay.shift();
+      return (await scope.registration.getNotifications()).map(({ title, body, actions, silent, data }) => ({
         title,
         body,
         silent,
         ask: data?.ask,
         keys: actions.map(({ title }) => title),
-      })),
-    );
+      }));
+    });
   }
 
-  /** Lets `of` and `clear` wait for what the worker still does after showing a notification. */
+  /** Lets `list` know which events the worker is still handling. */
   watchWorker() {
     return this.worker.evaluate(() => {
       const scope = self as any;
-      const { waitUntil } = scope.PushEvent.prototype;
-      scope.PushEvent.prototype.waitUntil = function (work) {
-        scope.pushWork = Promise.all([scope.pushWork, work]);
+      const { waitUntil } = scope.ExtendableEvent.prototype;
+      scope.underWay = [];
+      scope.ExtendableEvent.prototype.waitUntil = function (work) {
+        scope.underWay.push(work);
         waitUntil.call(this, work);
       };
     });
   }
 
-  /** The notification for this ask, once there is one and the worker has finished with it. */
-  async of({ id }) {
-    const found = await until(
-      async () => (await this.list()).find(({ ask }) => ask === id),
-      `a notification for ${id}`,
-    );
-    await this.worker.evaluate(() => (self as any).pushWork);
-    return found;
+  /** The notification for this ask, once there is one. */
+  of({ id }) {
+    return until(async () => (await this.list()).find(({ ask }) => ask === id), `a notification for ${id}`);
   }
 
   /**
@@ -110,8 +112,8 @@ export class Shade {
   }
 
   async clear() {
+    await this.list();
     await this.worker.evaluate(async () => {
-      await (self as any).pushWork;
       for (const notification of await (self as any).registration.getNotifications()) notification.close();
     });
     await until(async () => (await this.list()).length === 0, "an empty shade");

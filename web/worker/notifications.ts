@@ -1,35 +1,10 @@
 // What a push shows, and what a tap on it does.
 import type { AskNotice, Notice } from "../../src/protocol/push.js";
-import { hasButtons, isCurrent, type ShadeData, WAITING_TAG } from "../src/reach/shade.js";
+import { hasButtons } from "../src/reach/has-buttons.js";
 import type { Ask, ShoninError } from "../src/sdk.js";
 import { connect, worker } from "./scope.js";
+import { inTurn, isCurrent, type ShadeData, type ShowOptions, show, WAITING_TAG } from "./shade.js";
 import { bodyOf, failureOf, outcomeOf, titleOf, translator } from "./words.js";
-
-interface Options extends NotificationOptions {
-  renotify?: boolean;
-  actions?: { action: "allow" | "deny"; title: string }[];
-}
-
-let shade: Promise<unknown> = Promise.resolve();
-
-/** What is shown depends on what it replaces, so one change of the shade ends before the next begins. */
-function inTurn(change: () => Promise<void>): Promise<void> {
-  const done = shade.then(change);
-  shade = done.catch(() => {});
-  return done;
-}
-
-function show(title: string, options: Options): Promise<void> {
-  return worker.registration.showNotification(title, {
-    icon: "/icon-192.png",
-    badge: "/badge-96.png",
-    ...options,
-  });
-}
-
-function standing(): Promise<Notification[]> {
-  return worker.registration.getNotifications({ tag: WAITING_TAG }).catch(() => []);
-}
 
 /** Every push shows a notification, before the network is touched: browsers cut off a worker that stays silent. */
 export async function receive(notice: Notice | undefined): Promise<void> {
@@ -39,20 +14,20 @@ export async function receive(notice: Notice | undefined): Promise<void> {
       notice?.type === "test"
         ? t("Notifications work.", "通知が届きました。")
         : t("Tap to open.", "タップして開く");
-    return show("Shōnin", { body, tag: "note", renotify: true });
+    return inTurn(() => show("Shōnin", { body, tag: "note", renotify: true }));
   }
-  await inTurn(() => announce(notice));
+  await inTurn((standing) => announce(notice, standing));
   // With the bridge out of reach, the notification simply stays.
   await correct(notice).catch(() => {});
 }
 
-async function announce(notice: AskNotice): Promise<void> {
-  const [t, before] = await Promise.all([translator(), standing()]);
+async function announce(notice: AskNotice, before: Notification[]): Promise<void> {
+  const t = await translator();
   const replaced = before.some(
     ({ data }) => data.replaced || data.ask !== notice.ask || data.through !== notice.through,
   );
   const digest = hasButtons() && !replaced ? notice.digest : null;
-  const actions: Options["actions"] = [];
+  const actions: ShowOptions["actions"] = [];
   if (digest) actions.push({ action: "allow", title: t("Allow", "許可") });
   if (hasButtons() && notice.canDeny) actions.push({ action: "deny", title: t("Deny", "やめて") });
   // Safari ignores the tag, and would pile them up.
@@ -73,12 +48,25 @@ async function correct(notice: AskNotice): Promise<void> {
   const ask = await client.call("asks.get", { id: notice.ask });
   if (!ask.settledAt) return;
   const [t, open] = await Promise.all([translator(), client.call("asks.list", {})]);
-  await inTurn(async () => {
-    const [notification] = await standing();
+  await inTurn(async ([notification]) => {
     if (notification?.data.ask !== ask.id || isCurrent(notification.data, open)) return;
     const data: ShadeData = { ...notification.data, digest: null };
     await show(outcomeOf(ask, t), { body: notification.body, tag: WAITING_TAG, data, silent: true });
     setBadge(open.length);
+  });
+}
+
+/** Closes the notification about what waits, once all that it stood for is settled. */
+export async function tidy(): Promise<void> {
+  const [seen] = await inTurn((standing) => standing);
+  if (!seen) return;
+  const open = await (await connect()).client.call("asks.list", {});
+  await inTurn((standing) => {
+    for (const notification of standing) {
+      // One that came meanwhile may be about an ask that the list does not have yet.
+      const wasSeen = notification.data.through <= seen.data.through;
+      if (wasSeen && !isCurrent(notification.data, open)) notification.close();
+    }
   });
 }
 
@@ -98,11 +86,9 @@ async function answer(id: string, digest: string | null, choice: "once" | "deny"
     const { code, details } = error as Partial<ShoninError>;
     answered = details?.ask;
     const t = await translator();
-    await show(answered?.settledAt ? outcomeOf(answered, t) : failureOf(code, t), {
-      body: t("Tap to see it.", "タップして確認"),
-      tag: `failed ${id}`,
-      data: { ask: id },
-    });
+    const title = answered?.settledAt ? outcomeOf(answered, t) : failureOf(code, t);
+    const body = t("Tap to see it.", "タップして確認");
+    await inTurn(() => show(title, { body, tag: `failed ${id}`, data: { ask: id } }));
   }
   if (answered) await pointToRest(answered).catch(() => {});
 }
@@ -114,20 +100,18 @@ async function pointToRest(answered: Ask): Promise<void> {
   setBadge(waiting.length);
   const ask = waiting.find(({ id, digest }) => id !== answered.id && digest === answered.digest);
   if (!ask) return;
-  await inTurn(async () => {
-    if ((await standing()).length > 0) return;
-    await announce({
-      type: "ask",
-      ask: ask.id,
-      kind: ask.kind,
-      waiting: waiting.length,
-      through: (waiting.at(-1) ?? ask).seq,
-      quiet: true,
-      text: null,
-      canDeny: false,
-      digest: null,
-    });
-  });
+  const notice: AskNotice = {
+    type: "ask",
+    ask: ask.id,
+    kind: ask.kind,
+    waiting: waiting.length,
+    through: (waiting.at(-1) ?? ask).seq,
+    quiet: true,
+    text: null,
+    canDeny: false,
+    digest: null,
+  };
+  await inTurn((standing) => (standing.length > 0 ? undefined : announce(notice, [])));
 }
 
 async function open(ask: string | undefined): Promise<void> {

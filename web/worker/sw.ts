@@ -1,7 +1,7 @@
 // The service worker: the receiver's part that runs with the app closed.
 import type { Notice } from "../../src/protocol/push.js";
 import { renewPush } from "../src/reach/push.js";
-import { receive, tap } from "./notifications.js";
+import { receive, tap, tidy } from "./notifications.js";
 import { keepPage, serve } from "./offline.js";
 import { connect, worker } from "./scope.js";
 
@@ -20,6 +20,9 @@ worker.addEventListener("push", (event) => event.waitUntil(receive(noticeIn(even
 worker.addEventListener("notificationclick", (event) =>
   event.waitUntil(tap(event.notification, event.action)),
 );
+worker.addEventListener("message", (event) => {
+  if (event.data?.type === "tidy") event.waitUntil(tidy().catch(() => {}));
+});
 worker.addEventListener("pushsubscriptionchange", (event) =>
   event.waitUntil(
     connect().then(({ client, device }) => renewPush(client, device, worker.registration.pushManager)),

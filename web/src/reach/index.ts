@@ -1,6 +1,5 @@
 // What the card needs of push and passkeys. The rest loads when it is used.
 import type { Ask, Decision, ShoninClient } from "../sdk.js";
-import { isCurrent, WAITING_TAG } from "./shade.js";
 
 /** A burst of closed asks leads to one look at the shade. */
 const GATHER_MS = 100;
@@ -15,20 +14,18 @@ export function startReach(client: ShoninClient): void {
 }
 
 function watch(client: ShoninClient, registration: ServiceWorkerRegistration): void {
+  const isPermitted = (): boolean => globalThis.Notification?.permission === "granted";
   let isDue = false;
   const tidy = (): void => {
-    if (isDue) return;
+    if (isDue || !isPermitted()) return;
     isDue = true;
-    setTimeout(async () => {
+    setTimeout(() => {
       isDue = false;
-      for (const notification of (await registration.getNotifications?.().catch(() => [])) ?? []) {
-        if (client.connection !== "online" || notification.tag !== WAITING_TAG) continue;
-        if (!isCurrent(notification.data, client.asks)) notification.close();
-      }
+      registration.active?.postMessage({ type: "tidy" });
     }, GATHER_MS);
   };
   const arrive = (): void => {
-    if (client.connection !== "online" || globalThis.Notification?.permission !== "granted") return;
+    if (client.connection !== "online" || !isPermitted()) return;
     tidy();
     // A failure shows on the devices screen, and the next connection tries again.
     import("./push.js")

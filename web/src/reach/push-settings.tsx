@@ -4,8 +4,8 @@ import { moment, t } from "../language.js";
 import type { ShoninClient } from "../sdk.js";
 import { Problem } from "../ui/parts.js";
 import { useAction, useQuery } from "../ui/use-query.js";
+import { hasButtons } from "./has-buttons.js";
 import { type PushChoices, type PushStatus, pushStatus, subscribe, unsubscribe } from "./push.js";
-import { hasButtons } from "./shade.js";
 import { useWorker } from "./use-worker.js";
 
 export function PushSettings({ client }: { client: ShoninClient }): VNode {
