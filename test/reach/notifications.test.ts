@@ -164,7 +164,7 @@ test.each([
   expect(target.exists()).toBe(true);
 });
 
-test("answering one of two identical asks leaves a notification for the other", async () => {
+test("denying one of two identical asks leaves a notification for the other", async () => {
   const source = new ShoninSource({ url: stack.bridge.url, token: stack.bridge.token("source") });
   const request = { call: { tool: "Bash", arguments: { command: "rm -rf twice" } }, session: "task" };
   const first = source.ask(request);
@@ -172,8 +172,8 @@ test("answering one of two identical asks leaves a notification for the other", 
   void source.ask(request);
   await expect.poll(() => stack.phone.asks).toHaveLength(2);
   const [, repeat] = stack.phone.asks;
-  await shade.tap("許可");
-  expect((await first).state).toBe("allowed");
+  await shade.tap("やめて");
+  expect((await first).state).toBe("denied");
   await expect.poll(() => shade.list()).toMatchObject([{ ask: repeat.id, silent: true, keys: [] }]);
   await source.close();
 });

@@ -37,6 +37,8 @@ async function announce(notice: AskNotice, before: Notification[]): Promise<void
     tag: WAITING_TAG,
     data: { ask: notice.ask, through: notice.through, digest, replaced } satisfies ShadeData,
     actions,
+    // A desktop would take it away after some seconds, though the agent still waits.
+    requireInteraction: true,
     ...(notice.quiet ? { silent: true } : { renotify: true }),
   });
   setBadge(notice.waiting);
