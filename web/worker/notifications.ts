@@ -1,7 +1,7 @@
 // What a push shows, and what a tap on it does.
-import type { AskNotice, Notice } from "../../src/protocol/push.js";
+
 import { hasButtons } from "../src/reach/has-buttons.js";
-import type { Ask, ShoninError } from "../src/sdk.js";
+import type { Ask, AskNotice, Notice, ShoninError } from "../src/sdk.js";
 import { connect, worker } from "./scope.js";
 import { inTurn, isCurrent, type ShadeData, type ShowOptions, show, WAITING_TAG } from "./shade.js";
 import { bodyOf, failureOf, outcomeOf, titleOf, translator } from "./words.js";

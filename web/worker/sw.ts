@@ -1,6 +1,7 @@
 // The service worker: the receiver's part that runs with the app closed.
-import type { Notice } from "../../src/protocol/push.js";
+
 import { renewPush } from "../src/reach/push.js";
+import type { Notice } from "../src/sdk.js";
 import { receive, tap, tidy } from "./notifications.js";
 import { keepPage, serve } from "./offline.js";
 import { connect, worker } from "./scope.js";

@@ -1,6 +1,5 @@
-import type { AskNotice } from "../../src/protocol/push.js";
 import { loadLanguage } from "../src/identity.js";
-import type { Ask, ErrorCode } from "../src/sdk.js";
+import type { Ask, AskNotice, ErrorCode } from "../src/sdk.js";
 
 export type Translate = (en: string, ja: string) => string;
 
