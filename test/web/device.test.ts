@@ -249,6 +249,19 @@ test("an allow from the cuff that arrives too late says so", async () => {
   await slow.close();
 });
 
+test("a denial that the agent's own prompt had overtaken is reported, even when parked", async () => {
+  const outcome = ask("rm raced", { id: "raced", canHandBack: true });
+  await key(page, "たたむ").tap();
+  await key(page, "やめて").tap();
+  await outcome;
+  source.ran("raced");
+  await sees(page, ".cuff", "拒否 · 実行済み");
+  await inspect(page, "pal-ran-anyway");
+  await key(page, "開く").tap();
+  await sees(page, ".outcome", "先に許可されていました");
+  await tab(page, "承認待ち");
+});
+
 test("offline and reconnecting each say so and take no decision; the ask is answered afterwards", async () => {
   const outcome = ask("rm later");
   await cardFor(page, "rm later");

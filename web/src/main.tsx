@@ -10,6 +10,7 @@ import { goHome, openAsk, parked, route } from "./state/route.js";
 import "./styles/base.css";
 import "./styles/frame.css";
 import "./styles/card.css";
+import "./styles/call.css";
 import "./styles/keys.css";
 import "./styles/screens.css";
 import "./styles/pal.css";

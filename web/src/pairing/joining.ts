@@ -12,6 +12,7 @@ import {
   ShoninError,
 } from "../sdk.js";
 import { client, connect } from "../state/bridge.js";
+import { followAmendments } from "../state/decisions.js";
 import { followPairings } from "../state/news.js";
 import { goHome } from "../state/route.js";
 import { forget, load, save } from "../storage.js";
@@ -25,7 +26,7 @@ interface Attempt {
   confirmed: boolean;
 }
 
-export type Joining =
+type Joining =
   | { step: "starting" | "joined" }
   | { step: "code" | "spending"; error?: unknown }
   | { step: "install"; code: string };
@@ -121,6 +122,7 @@ async function spend(): Promise<void> {
 async function join(identity: DeviceIdentity): Promise<boolean> {
   if (client?.connection !== "online") {
     followPairings(connect(identity));
+    followAmendments();
     startReach(client);
   }
   joining.value = { step: "joined" };

@@ -21,7 +21,7 @@ export function Home(): VNode {
   useLayoutEffect(
     () =>
       client.on("closed", (ask) => {
-        if (ask.id === id || ask.id === receipt.peek()?.id) receipt.value = ask;
+        if (ask.id === id) receipt.value = ask;
       }),
     [id],
   );

@@ -31,6 +31,13 @@ export const surprise = computed(() => {
   return ask && (ask.ranAnyway || refusalOf(ask.id)) ? ask : null;
 });
 
+/** A closed ask can still change: above all, one denied here may turn out to have run. */
+export function followAmendments(): void {
+  client.on("closed", (ask) => {
+    if (ask.id === receipt.value?.id || (ask.ranAnyway && ask.by?.id === client.me?.id)) receipt.value = ask;
+  });
+}
+
 export function refusalOf(id: string): unknown {
   return refusals.value[id];
 }
