@@ -6,10 +6,12 @@ import { dirname, join } from "node:path";
 import { rootCertificates } from "node:tls";
 import { pathToFileURL } from "node:url";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { parse, stringify } from "yaml";
 import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
 import { shell } from "../../src/demo/scripted-model.js";
 import { readAddress } from "../../src/home/address.js";
 import { packageRoot } from "../../src/home/paths.js";
+import { updateSettings } from "../../src/home/settings.js";
 import { testCertificate } from "../reach/certificate.js";
 import { cli, run, scratchFolders } from "./support.js";
 
@@ -78,7 +80,9 @@ test("set up for a gateway with a bare PATH, it carries an ask, and doctor follo
 });
 
 test("installed by Hermes from a git URL, the plugin says what is missing, then finds the bridge", async () => {
-  const { gateway, shonin } = await givenGateway();
+  const { gateway, shonin, home } = await givenGateway();
+  // The default port may be that of a real bridge.
+  updateSettings(home, { port: 0 });
   const hermes = (...args) => must(gateway.hermes, args, gateway.home, gateway.env);
   await hermes("plugins", "install", `${pathToFileURL(source)}#plugin`, "--no-enable");
   await hermes("plugins", "enable", "shonin");
@@ -91,6 +95,21 @@ test("installed by Hermes from a git URL, the plugin says what is missing, then 
   fs.symlinkSync(program, join(bin, "shonin"));
   await answerAnAsk(gateway, shonin, "send");
   expect(await complaints(shonin)).toEqual({ code: 0, "approvals-timeout": "warning" });
+});
+
+test("when Node and the bridge have moved, Hermes still starts, and its log and doctor say what to run", async () => {
+  const { gateway, shonin } = await givenGateway();
+  await shonin("setup", "--yes");
+  const path = join(gateway.home, "config.yaml");
+  const config = parse(fs.readFileSync(path, "utf8"));
+  config.platforms.shonin.extra.command = ["/moved/node", "/moved/main.js"];
+  fs.writeFileSync(path, stringify(config));
+  await gateway.start();
+  await expect.poll(() => gateway.output()).toMatch(/shonin is not linked: cannot find .*`shonin setup`/);
+  expect(await complaints(shonin)).toMatchObject({ code: 1, "bridge-command": "warning", bridge: "error" });
+
+  await shonin("setup", "--yes");
+  expect(await complaints(shonin)).not.toHaveProperty("bridge-command");
 });
 
 test("a profile's gateway uses a bridge that the systemd unit runs under another user, over HTTPS", async () => {
