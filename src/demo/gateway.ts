@@ -1,14 +1,14 @@
 // A real Hermes gateway in a scratch home, driven by the scripted model.
 import { type ChildProcess, spawn } from "node:child_process";
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stringify } from "yaml";
 import { readIfPresent } from "../home/files.js";
 import { ShoninError } from "../protocol/errors.js";
+import { isPortFree } from "../setup/api-server.js";
 import { ensureHermes } from "./hermes-install.js";
 import { CONTEXT_TOKENS, type ScriptedModel, startScriptedModel } from "./scripted-model.js";
 
@@ -170,10 +170,11 @@ function merge(base: Config, changes: Config): Config {
   return merged;
 }
 
+/** Below the range from which the system hands out ports, so that nothing else is given it before it is bound. */
 export async function freePort(): Promise<number> {
-  const server = createServer();
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
+  for (let tries = 0; tries < 100; tries++) {
+    const port = randomInt(20_000, 32_000);
+    if (await isPortFree(port)) return port;
+  }
+  throw new ShoninError("failed", "Cannot listen on any port of 127.0.0.1.");
 }

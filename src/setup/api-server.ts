@@ -56,7 +56,7 @@ function sharesGateway(hermesHome: string): boolean {
 
 /** Undefined if Hermes's default will do. That one is left to the default profile, running or not. */
 async function findSparePort(hermesHome: string): Promise<string | undefined> {
-  if (!profileOf(hermesHome) && (await isFree(HERMES_DEFAULT_PORT))) return undefined;
+  if (!profileOf(hermesHome) && (await isPortFree(HERMES_DEFAULT_PORT))) return undefined;
   const root = rootOf(hermesHome);
   const profiles = join(root, "profiles");
   const homes = [
@@ -68,12 +68,12 @@ async function findSparePort(hermesHome: string): Promise<string | undefined> {
     .map((path) => existsSync(path) && /API_SERVER_PORT\W+(\d+)/.exec(readIfPresent(path) ?? "")?.[1]);
   // Hermes's webhook listeners default to the ports just above its API server's.
   for (let port = 8660; port < 9000; port++) {
-    if (!taken.includes(String(port)) && (await isFree(port))) return String(port);
+    if (!taken.includes(String(port)) && (await isPortFree(port))) return String(port);
   }
   return undefined;
 }
 
-function isFree(port: number): Promise<boolean> {
+export function isPortFree(port: number): Promise<boolean> {
   return new Promise((resolve) => {
     const server = createServer().once("error", () => resolve(false));
     server.listen(port, LOOPBACK, () => server.close(() => resolve(true)));

@@ -1,7 +1,8 @@
 // The terminal's side of `setup` and `uninstall`: show the plan, confirm, apply, say what comes next.
 import { existsSync } from "node:fs";
 import { confirm, type JsonOption, note, print } from "../cli/output.js";
-import { shoninHome } from "../home/paths.js";
+import { readAddress } from "../home/address.js";
+import { homeFiles, shoninHome } from "../home/paths.js";
 import { findHermesHome, hermesCommand, ownerFor, profileOf, readConfig } from "./hermes-home.js";
 import { applyPlan, describePlan, type Plan } from "./plan.js";
 import { pluginFolder } from "./plugin-folder.js";
@@ -37,11 +38,15 @@ export async function carryOut(plan: Plan, flags: PlanFlags, words: { done(): st
 
 export async function setup(flags: ProfileFlags & Omit<SetupOptions, "hermesHome" | "shoninHome">) {
   const hermesHome = findHermesHome(flags.profile);
-  const plan = await planSetup({ ...flags, hermesHome, shoninHome: shoninHome() });
+  const home = shoninHome();
+  const plan = await planSetup({ ...flags, hermesHome, shoninHome: home });
   if (flags.answerEverywhere) note(`${EVERYWHERE_WARNING}\n`);
   const done = () => {
     const where = readConfig(hermesHome).get(...EXTRA, "url") ? ", on the bridge's host" : "";
+    // A bridge reads its settings once, and can outlive a restart of the gateway.
+    const stale = plan.some(({ path }) => path === homeFiles(home).settings) && readAddress(home);
     return [
+      ...(stale ? [`The running bridge still has its old settings. Stop it first: kill ${stale.pid}`] : []),
       "Set up. Next:",
       `  1. Restart the gateway:  ${hermesCommand(hermesHome, "gateway restart")}`,
       `  2. Pair a device${where}:  shonin pair`,

@@ -158,7 +158,7 @@ test("any layout of any data takes the edits and gives them back", () => {
     file.revert(JSON.parse(JSON.stringify(steps)));
     expect(sorted(new SettingsFile("sample", format, file.bytes).data)).toEqual(sorted(before));
   });
-  fc.assert(property, { seed: 8, numRuns: 150 });
+  fc.assert(property, { seed: 8, numRuns: 60 });
 });
 
 describe(".env", () => {

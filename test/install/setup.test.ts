@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { writeAddress } from "../../src/home/address.js";
 import { cliPath, packageRoot, packageVersion } from "../../src/home/paths.js";
 import { readSettings } from "../../src/home/settings.js";
 import { findHermesHome, readConfig } from "../../src/setup/hermes-home.js";
@@ -73,6 +74,12 @@ test("setup shows its plan, needs consent, changes nothing twice, and uninstall 
   expect(snapshot(hermesHome)).toEqual(before);
   expect(readFileSync(join(shoninHome, "shonin.db"), "utf8")).toBe("the log");
   expect((await shonin("uninstall")).stdout).toContain("Nothing to take back");
+});
+
+test("new bridge settings come with a word about the bridge that still runs on the old ones", async () => {
+  const { shoninHome, shonin } = given();
+  writeAddress(shoninHome, "http://127.0.0.1:7437");
+  expect((await shonin("setup", "--yes", "--lan")).stdout).toContain(`kill ${process.pid}`);
 });
 
 test("an empty Hermes home is empty again afterwards", async () => {
