@@ -1,6 +1,7 @@
 // What Hermes's lasting choices really cover, in words.
 import { escapeLine } from "../consent/index.js";
 import type { Bilingual } from "../protocol/card.js";
+import { OUR_PLATFORM } from "./conversations.js";
 
 const GATED_TOOL = /^(?:plugin_rule:|(?=execute_code$))/;
 
@@ -40,8 +41,11 @@ export function reachOf(patternKeys: string[], session: string | null, named = f
 function whereOf(session: string | null, named: boolean): Bilingual {
   if (session === null)
     return { en: "in all conversations, until revoked", ja: "取り消すまで、すべての会話で" };
-  const name = escapeLine(session);
-  if (named) return { en: `in ${name} only`, ja: `${name} の中だけ` };
+  if (named) {
+    const [, platform, chat] = /^agent:[^:]*:([^:]+):[^:]+:(.+)$/.exec(session) ?? [];
+    const name = escapeLine(chat ? `${platform === OUR_PLATFORM ? "chat" : platform} ${chat}` : session);
+    return { en: `only in "${name}"`, ja: `「${name}」の中だけ` };
+  }
   if (session.startsWith("run_")) return { en: "in this run only", ja: "この実行の間だけ" };
   return { en: "in this conversation, until it is reset", ja: "リセットするまで、この会話で" };
 }

@@ -58,6 +58,7 @@ test("session covers the class in that conversation only, until it is revoked", 
     { scope: "session", subject: CLASS, askId: allowed.id, by: { name: "phone" } },
     [],
   ]);
+  expect(grant.reach.en).toContain('only in "chat session"');
   await stack.phone.call("grants.revoke", grant);
   await turn("session", after.command, { choice: "deny" });
   expect([first, second, elsewhere, after].map(({ exists }) => exists())).toEqual([false, false, true, true]);

@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { limits, ShoninSource } from "../../src/client/index.js";
 import { TestBridge } from "../support/bridge.js";
 import { launchBrowser } from "../support/browser.js";
+import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
 import { cardFor, connected, faults, inspect, key, newPage, pairPage, sees, tab } from "./receiver.js";
 
 const bridge = new TestBridge();
@@ -296,4 +297,56 @@ test("a link that a phone can reach is drawn as a QR code", async () => {
     );
   expect(drawn).toEqual(data);
   await inspect(page, "qr");
+});
+
+test("an ask of another platform has no keys, and one with the supervisor can still be answered first", async () => {
+  const report = reportFrame("rm -rf elsewhere", { origin: { platform: "telegram", chatName: "family" } });
+  const plugin = await FakePlugin.link(bridge, { replay: [report] });
+  await tab(page, "承認待ち");
+  await sees(page, ".dock", "telegram family");
+  expect(await page.locator(".allow, .deny").count()).toBe(0);
+  await inspect(page, "answer-at-source");
+  plugin.send({ type: "ended", key: report.key, ending: { how: "answered", choice: "deny" } });
+
+  const { token } = await bridge.host().call("credentials.issue", { role: "supervisor", name: "claude" });
+  const supervisor = await bridge.connect({ token });
+  await supervisor.call("supervisor.attend", { sources: ["script"], waitSeconds: 120 });
+  const outcome = ask("rm -rf reviewed");
+  await cardFor(page, "審査エージェント");
+  await inspect(page, "with-supervisor");
+  await key(page, "やめて").tap();
+  expect(await outcome).toMatchObject({ state: "denied", by: { kind: "device" } });
+  supervisor.close();
+  plugin.socket.close();
+});
+
+test("while another device's decision is on its way there is nothing to press, and a lost one says it may have run", async () => {
+  const report = reportFrame("rm -rf in-flight");
+  const plugin = await FakePlugin.link(bridge, { replay: [report] });
+  await cardFor(page, "in-flight");
+  const tablet = await bridge.device("tablet");
+  const lost = tablet.decide(tablet.asks[0], { choice: "once" }).catch(({ code }) => code);
+  const { decision } = await plugin.next("decide", report.key);
+  await page.locator(".card.relaying .allow[aria-disabled=true]").waitFor();
+  plugin.socket.terminate();
+  expect(await lost).toBe("outcome_unknown");
+  await sees(page, ".doubt", "実行された可能性");
+  expect(await page.locator(".allow, .deny").count()).toBe(0);
+  await inspect(page, "unknown-at-bridge");
+
+  await FakePlugin.link(bridge, {
+    replay: [{ ...report, ending: { how: "answered", choice: "once", decision } }],
+  });
+  await tab(page, "受信記録");
+  await sees(page, ".entry.allowed", "tablet");
+});
+
+test("with several gateways, the chat goes to the one that was picked", async () => {
+  const work = await FakePlugin.link(bridge, { instance: "work", profile: "work" });
+  await tab(page, "会話");
+  await page.getByRole("combobox").selectOption({ label: "work@host" });
+  await page.getByPlaceholder("メッセージ").fill("hello");
+  await inspect(page, "gateway-picker");
+  await key(page, "送信").tap();
+  await expect.poll(() => work.received).toMatchObject([{ request: { op: "send", text: "hello" } }]);
 });
