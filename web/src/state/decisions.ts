@@ -93,7 +93,9 @@ function note({ id, ask, error }: Result): void {
     return;
   }
   const latest = error instanceof ShoninError ? error.details.ask : ask;
-  if (latest?.settledAt) receipt.value = latest;
+  // An amendment can overtake the reply, which then holds the older news.
+  const amended = receipt.value?.id === id && receipt.value.ranAnyway;
+  if (latest?.settledAt && !amended) receipt.value = latest;
   if (error) refusals.value = { ...refusals.value, [id]: error };
 }
 
