@@ -1,10 +1,15 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Caller, Core, Feature } from "../bridge/core.js";
 import { presentText } from "../consent/index.js";
 import { isSignedBy } from "../devices/signatures.js";
+import type { Ask } from "../protocol/ask.js";
 import { DecisionMessage, type SignedDecision } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
 import { parseJson, parseWith } from "../protocol/parse.js";
 import type { Proposal } from "./relay.js";
+
+/** Longer than any source waits between two attempts to connect. */
+const RETURN_MS = 4000;
 
 /** What devices do with the queue: read it, and send signed decisions. */
 export function decisionFeature(core: Core): Feature {
@@ -34,13 +39,26 @@ export function decisionFeature(core: Core): Feature {
     };
   }
 
+  /** After a restart a device is often back before the source is. Nothing is recorded until the source is there. */
+  async function decidePatiently(proposal: Proposal): Promise<Ask> {
+    for (const giveUpAt = performance.now() + RETURN_MS; ; await sleep(50)) {
+      if (!core.credentials.get(proposal.by.id ?? "")) throw new ShoninError("unauthenticated");
+      try {
+        return await relay.decide(proposal);
+      } catch (error) {
+        const away = error instanceof ShoninError && error.code === "source_offline";
+        if (!away || performance.now() > giveUpAt) throw error;
+      }
+    }
+  }
+
   return {
     handlers: {
       "asks.list": () => queue.list().map(({ ask }) => ask),
       "asks.get": ({ id }) => core.retries.current(queue.require(id).ask),
       "asks.decide": async (signed, caller) => {
         const proposal = await authenticate(signed, caller);
-        return proposal.choice === "retry" ? core.retries.retry(proposal) : relay.decide(proposal);
+        return proposal.choice === "retry" ? core.retries.retry(proposal) : decidePatiently(proposal);
       },
       "asks.decideAll": async ({ decisions }, caller) => {
         const proposals = await Promise.all(decisions.map((signed) => authenticate(signed, caller)));

@@ -1,6 +1,6 @@
 // The bridge's end of the link, over a real socket.
 import { once } from "node:events";
-import { afterEach, beforeEach, expect, test } from "vitest";
+import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { ShoninClient } from "../../src/client/index.js";
 import { orphanSweeper } from "../../src/relay/orphans.js";
 import { FakePlugin, helloFrame, reportFrame } from "../support/fake-plugin.js";
@@ -211,4 +211,18 @@ test.each([
     answers ? [{ key: again.key, choice: "once" }] : [],
   );
   expect((await phone.call("grants.list", {})).grants).toMatchObject([{ uses: answers ? 1 : 0 }]);
+});
+
+test("a decision that comes just before its gateway is back is delivered", async () => {
+  const { plugin, report, ask } = await waiting();
+  plugin.socket.terminate();
+  await expect.poll(() => phone.gateways).toMatchObject([{ linked: false }]);
+  const [signed, claim] = [
+    await phone.sign(ask, { choice: "once" }),
+    vi.spyOn(bridge.running.core.queue, "claim"),
+  ];
+  const deciding = phone.call("asks.decide", signed);
+  await expect.poll(() => claim).toHaveBeenCalled();
+  await (await FakePlugin.link(bridge, { replay: [report] })).confirm(report.key);
+  expect((await deciding).state).toBe("allowed");
 });
