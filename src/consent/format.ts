@@ -1,5 +1,5 @@
 // Writes `shown` from fields whose text is already escaped and masked. src/client/shown.ts reads it back.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { ShownField } from "../protocol/shown-format.js";
 import { EMPTY_MARK, escapeOf, GUTTER, LABELS, PREFIXES } from "../protocol/shown-format.js";
 import { showLineEnds } from "./escape.js";
@@ -8,7 +8,7 @@ export type Field =
   { role: keyof typeof LABELS; value: string } | (ShownField & { role: keyof typeof PREFIXES });
 
 export function digestOf(shown: string): string {
-  return createHash("sha256").update(shown).digest("hex");
+  return hash("sha256", shown);
 }
 
 export function writeShown(fields: Field[]): string {

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { AskRecord } from "../queue/record.js";
 
 /** The body of a link. Exports hold it too, so its format is kept. */
@@ -15,5 +15,5 @@ export function entryBody(seq: number, record: AskRecord): string {
 
 /** The first link follows the bridge's id. */
 export function linkHash(previous: string, body: string): string {
-  return createHash("sha256").update(`${previous}\n${body}`).digest("hex");
+  return hash("sha256", `${previous}\n${body}`);
 }

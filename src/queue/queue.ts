@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { EventEmitter } from "node:events";
 import type { Ask, Cause } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -177,7 +177,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     this.early.delete(name);
     // The place makes the id unique here; the random part keeps it so after a backup is restored.
     const seq = this.store.nextSeq();
-    return raised({ ...draft, via }, `a${seq}-${randomBytes(4).toString("hex")}`, seq, this.now());
+    return raised({ ...draft, via }, `a${seq}-${randomUUID().slice(0, 8)}`, seq, this.now());
   }
 
   private close(known: AskRecord, outcome: Outcome): AskRecord {
