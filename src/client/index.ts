@@ -4,7 +4,7 @@ export type { ChainLink, LogFilter } from "../protocol/asks.js";
 export type { Call, DenyOnlyCause, FileChange, Question } from "../protocol/call.js";
 export type { Bilingual, Card, Warning } from "../protocol/card.js";
 export type { EventData, EventName, MethodName, Params, Result } from "../protocol/catalogue.js";
-export { limits, PROTOCOL_VERSION } from "../protocol/constants.js";
+export { limits, OUTCOMES, PROTOCOL_VERSION } from "../protocol/constants.js";
 export type { Activity, Gateway, Run, Status } from "../protocol/conversations.js";
 export type { SignedDecision } from "../protocol/decision.js";
 export type { Device, PairingOffer } from "../protocol/devices.js";

@@ -1,23 +1,13 @@
 import { z } from "zod";
 import { Bilingual, Card } from "./card.js";
+import { OUTCOMES } from "./constants.js";
 
 export const Time = z.iso.datetime();
 
 export const Choice = z.enum(["once", "session", "always", "deny", "answer"]);
 export type Choice = z.infer<typeof Choice>;
 
-export const AskState = z.enum([
-  "waiting",
-  "relaying",
-  "unknown",
-  "allowed",
-  "denied",
-  "answered",
-  "expired",
-  "cancelled",
-  "handed_back",
-  "blocked",
-]);
+export const AskState = z.enum(["waiting", "relaying", ...OUTCOMES]);
 export type AskState = z.infer<typeof AskState>;
 
 export const Cause = z.enum([

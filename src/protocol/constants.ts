@@ -26,5 +26,17 @@ export const limits = {
   deviceBacklogBytes: 32 * MiB,
 } as const;
 
+/** The states in which an ask can close. An `unknown` one stays open while its source may still speak. */
+export const OUTCOMES = [
+  "unknown",
+  "allowed",
+  "denied",
+  "answered",
+  "expired",
+  "cancelled",
+  "handed_back",
+  "blocked",
+] as const;
+
 /** Under the idle timeouts of the usual proxies. */
 export const KEEPALIVE_MS = 25_000;

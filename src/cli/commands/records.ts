@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Ask, LogFilter } from "../../client/index.js";
+import { type Ask, type LogFilter, OUTCOMES } from "../../client/index.js";
 import { define, wholeNumber } from "../define.js";
 import { describeGrant, describeLogRow, listOr } from "../describe.js";
 import { type JsonOption, note, print } from "../output.js";
@@ -11,16 +11,6 @@ interface LogOptions extends JsonOption, Omit<LogFilter, "before" | "state"> {
   export?: string;
 }
 
-const OUTCOMES = [
-  "allowed",
-  "denied",
-  "answered",
-  "expired",
-  "cancelled",
-  "handed_back",
-  "blocked",
-  "unknown",
-];
 const FILTERS = ["text", "source", "outcome", "since", "until", "limit", "page"];
 
 export function addRecordCommands(program: Command): void {
