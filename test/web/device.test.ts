@@ -278,6 +278,7 @@ test("offline and reconnecting each say so and take no decision; the ask is answ
   await connected(page);
   await key(page, "やめて").tap();
   expect((await outcome).state).toBe("denied");
+  await sees(page, ".receipt", "later");
 });
 
 test("a link that a phone can reach is drawn as a QR code", async () => {
