@@ -5,6 +5,8 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // Most tests wait on real programs, so a few more workers than cores keeps the cores busy.
     maxWorkers: 3,
+    // Reading extra certificates can triple a Node's start, and only the install from the registry needs them.
+    env: { NODE_EXTRA_CA_CERTS: "", REGISTRY_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "" },
     testTimeout: 120_000,
     hookTimeout: 180_000,
     expect: { poll: { timeout: 40_000, interval: 50 } },
