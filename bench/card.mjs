@@ -1,6 +1,6 @@
 // Is preparing a card linear in its size? Each shape is timed at 100 kB and at 1 MB: linear is a ratio near 10.
-import { fileURLToPath } from "node:url";
-import { prepareCall, previewCall } from "../dist/consent/index.js";
+import { prepareCall } from "../dist/consent/index.js";
+import { percentiles, rounded } from "./stats.mjs";
 
 const KEY = Buffer.alloc(32, 1);
 const ASKER = { agent: "bench", conversation: "bench" };
@@ -53,33 +53,20 @@ function medianMs(work, rounds) {
     work();
     return performance.now() - start;
   });
-  return times.sort((a, b) => a - b)[rounds >> 1];
+  return percentiles(times).p50;
 }
 
-/** Median ms: for each shape at both sizes, and for one short command's card and activity line. */
+/** Median ms: for each shape at both sizes, and for one short command's card. */
 export function measureCard() {
   const short = shell("rm -rf /home/user/project/build");
   const shortMs = medianMs(() => prepareCall(short, ASKER, KEY), 5001);
-  const previewMs = medianMs(() => previewCall(short, KEY), 5001);
   const shapes = Object.entries(SHAPES).map(([shape, make]) => {
     const [ms100kB, ms1MB] = [100_000, 1_000_000].map((bytes) => {
       const call = make(bytes);
       if (prepareCall(call, ASKER, KEY).card.denyOnly) throw new Error(`"${shape}" was not shown in full.`);
       return medianMs(() => prepareCall(call, ASKER, KEY), 5);
     });
-    return { shape, ms100kB, ms1MB, ratio: ms1MB / ms100kB };
+    return [shape, { ms100kB, ms1MB, ratio: rounded(ms1MB / ms100kB) }];
   });
-  return { shortMs, previewMs, shapes };
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const { shortMs, previewMs, shapes } = measureCard();
-  console.log(
-    `A short command: ${shortMs.toFixed(3)} ms for its card, ${previewMs.toFixed(3)} ms for its activity line`,
-  );
-  const row = (name, ...cells) =>
-    console.log(name.padEnd(24) + cells.map((cell) => cell.padStart(12)).join(""));
-  row("Shape", "100 kB, ms", "1 MB, ms", "Ratio");
-  for (const { shape, ms100kB, ms1MB, ratio } of shapes)
-    row(shape, ...[ms100kB, ms1MB, ratio].map((n) => n.toFixed(1)));
+  return { shortMs, ...Object.fromEntries(shapes) };
 }

@@ -4,19 +4,24 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { homeFiles } from "../dist/home/paths.js";
 import { SqliteAskStore } from "../dist/store/ask-store.js";
 import { Database } from "../dist/store/database.js";
-import { call, cycleOn, end, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
+import { call, cleanUp, cycleOn, end, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
-/** 1,000 asks at once to a bridge that has just started, until a device has them all. */
+/** 1,000 asks at once to a bridge that has just started, until a device has them all. The median of five. */
 export async function measureBurst(floor) {
-  const bridge = await startBridge();
-  const [device, source] = [await startDevices(bridge, { answers: true }), bridge.source("burst")];
   let refused = 0;
-  const started = performance.now();
-  for (let index = 0; index < 1000; index++) source.ask({ call: call(index) }).catch(() => refused++);
-  await once(device, "message", { signal: AbortSignal.timeout(60_000) });
-  const ms = performance.now() - started;
-  return { refused, ms: rounded(ms), floors: Math.round(ms / floor.p50) };
+  const burst = async () => {
+    const bridge = await startBridge();
+    const [device, source] = [await startDevices(bridge, { answers: true }), bridge.source("burst")];
+    const started = performance.now();
+    for (let index = 0; index < 1000; index++) source.ask({ call: call(index) }).catch(() => refused++);
+    await once(device, "message", { signal: AbortSignal.timeout(60_000) });
+    const ms = performance.now() - started;
+    await cleanUp();
+    return ms;
+  };
+  const ms = (await interleaved({ burst }, { blocks: 5, each: 1 })).burst.p50;
+  return { refused, ms, floors: Math.round(ms / floor.p50) };
 }
 
 /** A home whose log holds that many copies of a real entry, with asks waiting and devices paired. */
