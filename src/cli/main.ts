@@ -38,12 +38,11 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) =>
   process.exit(error.code === "EPIPE" ? undefined : 1),
 );
 
-try {
-  await program.parseAsync();
-} catch (error) {
+// Not awaited: in the bundle a command's chunk imports this one, and each would wait for the other.
+program.parseAsync().catch((error: unknown) => {
   const ownArguments = process.argv.slice(0, process.argv.concat("--").indexOf("--"));
   const json = ownArguments.includes("--json");
   if (!(error instanceof CommanderError)) fail(error, json);
   else if (error.code === "commander.help") process.exitCode = error.exitCode === 0 ? 0 : 2;
   else if (error.exitCode !== 0) fail(new ShoninError("usage", error.message.replace(/^error: /, "")), json);
-}
+});

@@ -1,0 +1,28 @@
+// Bundles the command line and the bridge: see docs/adr/0022. What package.json lists as a dependency stays outside.
+import { readFileSync, rmSync } from "node:fs";
+import { build } from "vite";
+
+const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
+
+rmSync("dist/chunks", { recursive: true, force: true });
+await build({
+  configFile: false,
+  publicDir: false,
+  logLevel: "warn",
+  // zod is a dependency only for the SDK's types. Its hundred files would slow every start.
+  ssr: { noExternal: true, external: Object.keys(dependencies).filter((name) => name !== "zod") },
+  build: {
+    ssr: "src/cli/main.ts",
+    target: "node20",
+    emptyOutDir: false,
+    license: { fileName: "chunks/LICENCES.md" },
+    rolldownOptions: {
+      output: {
+        // Both are two folders deep, as src/home/paths.ts expects.
+        entryFileNames: "cli/main.js",
+        chunkFileNames: "chunks/[name].js",
+        codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
+      },
+    },
+  },
+});
