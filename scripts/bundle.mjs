@@ -21,6 +21,8 @@ await build({
         // Both are two folders deep, as src/home/paths.ts expects.
         entryFileNames: "cli/main.js",
         chunkFileNames: "chunks/[name].js",
+        // The passkey library needs its polyfill to have run first.
+        strictExecutionOrder: true,
         codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
       },
     },

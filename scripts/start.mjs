@@ -13,7 +13,8 @@ const flags = process.argv.slice(2).filter((flag) => flag !== "--demo");
 async function become(...args) {
   releaseSignals();
   process.argv = [...process.argv.slice(0, 2), ...args];
-  await import(CLI);
+  const { finished } = await import(CLI);
+  await finished;
 }
 
 function shonin(...args) {

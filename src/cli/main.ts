@@ -38,8 +38,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) =>
   process.exit(error.code === "EPIPE" ? undefined : 1),
 );
 
-// Not awaited: in the bundle a command's chunk imports this one, and each would wait for the other.
-program.parseAsync().catch((error: unknown) => {
+/** Not awaited here: in the bundle a command's chunk imports this one, and each would wait for the other. */
+export const finished: Promise<unknown> = program.parseAsync().catch((error: unknown) => {
   const ownArguments = process.argv.slice(0, process.argv.concat("--").indexOf("--"));
   const json = ownArguments.includes("--json");
   if (!(error instanceof CommanderError)) fail(error, json);
