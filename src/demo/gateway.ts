@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { rootCertificates } from "node:tls";
 import { stringify } from "yaml";
 import { readIfPresent } from "../home/files.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -56,6 +57,8 @@ export class ScratchGateway {
     write(".env", `API_SERVER_ENABLED=true\nAPI_SERVER_KEY=${key}\nAPI_SERVER_PORT=${port}\n`);
     // Hermes fetches this catalogue unless it has a fresh copy with something in it.
     write("models_dev_cache.json", JSON.stringify({ scripted: { models: {} } }));
+    // Hermes reads every trusted certificate for each HTTP client that it makes, which is most of a turn's time.
+    write("one-root.pem", rootCertificates[0] ?? "");
 
     // Whatever else Hermes would fetch goes to the scripted model as a proxy, which refuses it.
     const proxy = new URL(model.url).origin;
@@ -68,6 +71,7 @@ export class ScratchGateway {
       HTTP_PROXY: proxy,
       HTTPS_PROXY: proxy,
       NO_PROXY: "127.0.0.1,127.0.0.2,localhost,::1",
+      SSL_CERT_FILE: join(home, "one-root.pem"),
       PYTHONUNBUFFERED: "1",
       ...env,
     };
