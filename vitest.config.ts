@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // Most tests wait on real programs, so a few more workers than cores keeps the cores busy.
-    maxWorkers: 3,
+    maxWorkers: 4,
     // Reading extra certificates can triple a Node's start, and only the install from the registry needs them.
     env: { NODE_EXTRA_CA_CERTS: "", REGISTRY_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? "" },
     testTimeout: 120_000,

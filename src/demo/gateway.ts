@@ -157,6 +157,7 @@ function defaultConfig(model: ScriptedModel, workspace: string): Config {
       context_length: CONTEXT_TOKENS,
       base_url: model.url,
     },
+    agent: { environment_probe: false },
     approvals: { mode: "smart", timeout: 60 },
     terminal: { cwd: workspace },
     security: { tirith_enabled: false, allow_lazy_installs: false },

@@ -37,7 +37,8 @@ export async function ensureVenv(name: string, packages: string[], progress: Pro
   progress(`Installing ${packages.join(" and ")} into ${link}`);
   try {
     await run(python, ["-m", "venv", attempt], progress);
-    const pip = ["-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--compile"];
+    // Python compiles what it imports, which is a small part of what is installed.
+    const pip = ["-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--no-compile"];
     await run(join(attempt, "bin/python"), [...pip, ...packages], progress);
     if (!isUsable(link)) {
       rmSync(link, { recursive: true, force: true });
