@@ -89,7 +89,7 @@ class Blocked(Ask):
         described = describe(call) | {"reason": reason}
         subject = {"call": described, "classes": [], "queue": "", "allowPermanent": False, "onceOnly": False}
         super().__init__(call.origin, subject, "hook", time.time(), call)
-        self.ending = {"how": how}
+        self.ending = {"how": how, "waited": 0}
 
 
 def describe(call: Call) -> Json:

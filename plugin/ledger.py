@@ -93,8 +93,8 @@ class Ledger:
     def end(self, ask: Ask, ending: Json) -> None:
         with self._lock:
             if not ask.ending:
-                ask.ending = ending
-                self.post({"type": "ended", "key": ask.key, "ending": ending})
+                ask.ending = {**ending, "waited": max(0.0, time.time() - ask.at)}
+                self.post({"type": "ended", "key": ask.key, "ending": ask.ending})
 
     def acknowledge(self, key: str) -> None:
         with self._lock:

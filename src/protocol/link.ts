@@ -22,6 +22,12 @@ export const Ending = z.object({
   how: z.enum(["answered", "timeout", "stopped", "turn_ended", "refused_outright", "nobody_to_ask"]),
   choice: Choice.nullish(),
   decision: z.string().nullish().describe("The bridge's decision, if that is what answered it."),
+  waited: z
+    .number()
+    .min(0)
+    .max(1e9)
+    .optional()
+    .describe("In seconds. The bridge may hear of the end much later."),
 });
 export type Ending = z.infer<typeof Ending>;
 

@@ -49,6 +49,7 @@ export type AskDraft = Pick<Ask, Content | "via" | "expiresAt"> &
   Partial<Pick<AskRecord, "boot" | "terms" | "sourceGrant" | "resumable">>;
 
 /** What became of an ask, in its source's word. `decision` names ours, if that is what settled it. */
-export type Outcome =
-  | { choice: Choice; decision?: string | null; where?: string }
-  | { state: "expired" | "cancelled" | "handed_back" | "blocked"; cause: Cause; decision?: string | null };
+export type Outcome = { decision?: string | null; waitedMs?: number } & (
+  | { choice: Choice; where?: string }
+  | { state: "expired" | "cancelled" | "handed_back" | "blocked"; cause: Cause }
+);

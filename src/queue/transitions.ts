@@ -51,7 +51,7 @@ export function settled(record: AskRecord, outcome: Outcome, nowMs: number): Ask
   const ours = record.decisions.find(({ id }) => id === outcome.decision);
   const winner = ours?.choice === ("choice" in outcome ? outcome.choice : "hand_back") ? ours : undefined;
   const credit = { by: winner?.by ?? null, grant: winner?.grant ?? null, text: winner?.text ?? null };
-  const next = { ...closedAt(record, nowMs), winner: winner?.id ?? null };
+  const next = { ...closedAt(record, nowMs, outcome.waitedMs), winner: winner?.id ?? null };
   if ("state" in outcome) {
     const unanswered = outcome.state === "expired" || outcome.cause === "nobody_to_ask";
     const canRetry = record.resumable && unanswered;
@@ -78,7 +78,7 @@ export function isProvisional({ ask }: AskRecord): boolean {
   return ask.state === "unknown" || ask.cause === "source_lost";
 }
 
-function closedAt(record: AskRecord, nowMs: number): AskRecord {
-  const waitedMs = Math.max(0, nowMs - Date.parse(record.ask.createdAt));
+function closedAt(record: AskRecord, nowMs: number, reportedMs?: number): AskRecord {
+  const waitedMs = reportedMs ?? Math.max(0, nowMs - Date.parse(record.ask.createdAt));
   return changed(record, { settledAt: new Date(nowMs).toISOString(), waitedMs });
 }

@@ -78,7 +78,11 @@ function isAnswerableHere({ platform }: Origin, shared: boolean): boolean {
 }
 
 /** `conversation` is where the ask was made, and so where any answer but ours was given. */
-export function outcomeOf({ how, choice, decision }: Ending, conversation: string): Outcome {
+export function outcomeOf(ending: Ending, conversation: string): Outcome {
+  return { ...howItEnded(ending, conversation), waitedMs: ending.waited && Math.round(ending.waited * 1000) };
+}
+
+function howItEnded({ how, choice, decision }: Ending, conversation: string): Outcome {
   switch (how) {
     case "answered": {
       const where = conversation.startsWith("run_") ? "another client of Hermes's API" : conversation;

@@ -199,6 +199,22 @@ test("a decision sent down a half-open link is unknown, runs nothing, and can be
   expect((await reckon(job)).state).toBe("allowed");
 });
 
+test("an ask that expires while the bridge is down is logged with the wait that it had", async () => {
+  stack.configure(["approvals", "timeout"], 1);
+  const job = counted();
+  await stack.bridge.kill();
+  const { run_id } = await (await stack.api("POST", "/v1/runs", { input: shell(job.command) })).json();
+  await (await stack.api("GET", `/v1/runs/${run_id}/events`)).text();
+  const endedBy = Date.now();
+  stack.configure(["approvals", "timeout"], 120);
+  await stack.bridge.serve();
+  await reconnected();
+  const { state, createdAt, waitedMs } = await reckon(job);
+  expect(state).toBe("expired");
+  expect(waitedMs).toBeGreaterThanOrEqual(1000);
+  expect(Date.parse(createdAt) + waitedMs).toBeLessThanOrEqual(endedBy);
+});
+
 test("a gateway that is killed has its asks cancelled at its next boot, and nothing runs", async () => {
   const job = counted();
   const conversation = await stack.begin("run", shell(job.command));
