@@ -271,6 +271,10 @@ test("offline and reconnecting each say so and take no decision; the ask is answ
   await sees(page, ".banner", "ブリッジが応答しません");
   expect(await key(page, "許可").isDisabled()).toBe(true);
   await inspect(page, "reconnecting");
+  await key(page, "English").tap();
+  await sees(page, ".lamp", "Reconnecting");
+  expect(await page.locator(".banner.trouble").innerText()).toContain("not answering");
+  await key(page, "日本語").tap();
   await page.context().setOffline(true);
   await sees(page, ".banner", "この端末はオフラインです");
   await bridge.serve();
@@ -297,6 +301,8 @@ test("a link that a phone can reach is drawn as a QR code", async () => {
       data,
     );
   expect(drawn).toEqual(data);
+  const bottom = () => page.locator(".qr").evaluate((qr) => qr.getBoundingClientRect().bottom - innerHeight);
+  await expect.poll(bottom).toBeLessThanOrEqual(0);
   await inspect(page, "qr");
 });
 

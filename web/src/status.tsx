@@ -59,19 +59,20 @@ export function Lamp(): VNode {
 
 export function Banners(): VNode {
   const { explanation } = condition();
-  const [lasting, setLasting] = useState<string>();
+  const inTrouble = Boolean(explanation);
+  const [lasting, setLasting] = useState(false);
   useEffect(() => {
-    const timer = setTimeout(() => setLasting(explanation), explanation ? PATIENCE_MS : 0);
+    const timer = setTimeout(() => setLasting(inTrouble), inTrouble ? PATIENCE_MS : 0);
     return () => clearTimeout(timer);
-  }, [explanation]);
+  }, [inTrouble]);
   const dismiss = (): void => {
     newcomer.value = null;
   };
   return (
     <div role="status">
-      {lasting && (
+      {lasting && explanation && (
         <p class="banner trouble">
-          <Marked text={lasting} />
+          <Marked text={explanation} />
         </p>
       )}
       {newcomer.value && (

@@ -1,6 +1,6 @@
 // Loaded only when opened, with its QR encoder: no card needs it.
 import type { VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { encode } from "uqr";
 import { duration, moment, t } from "../language.js";
 import { ReachSettings } from "../reach/settings.js";
@@ -142,8 +142,10 @@ function PairAnother(): VNode {
 }
 
 function Offer({ offer: { code, url, reachable }, leftMs }: { offer: PairingOffer; leftMs: number }): VNode {
+  const box = useRef<HTMLDivElement>(null);
+  useEffect(() => void box.current?.scrollIntoView({ block: "nearest" }), [code]);
   return (
-    <div class="offer">
+    <div class="offer" ref={box}>
       {reachable && <QrCode text={url} />}
       <p class="code">{code}</p>
       <p class="timer">{t(`${duration(leftMs)} left`, `残り ${duration(leftMs)}`)}</p>
