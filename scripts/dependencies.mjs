@@ -1,5 +1,6 @@
 // Installs node_modules in two halves, so that other work can go on while SQLite compiles.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { run, succeeds } from "./run.mjs";
 
 const packagesIn = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")).packages : {});
@@ -29,7 +30,10 @@ export async function fetchPackages() {
 export async function compileAddons() {
   if (await succeeds(process.execPath, ["-e", "new (require('better-sqlite3'))(':memory:')"])) return;
   console.error("Installing SQLite. Where it has to be compiled, that takes about two minutes, once.");
-  await run("npm", ["rebuild", "better-sqlite3"], { env: { JOBS: "max" } });
+  // Most installs of Node come with its headers, which node-gyp would otherwise download.
+  const prefix = join(process.execPath, "../..");
+  const headers = existsSync(join(prefix, "include/node/node.h")) ? { npm_config_nodedir: prefix } : {};
+  await run("npm", ["rebuild", "better-sqlite3"], { env: { JOBS: "max", ...headers } });
   // Optional: only `shonin supervise` needs it, and that says so.
   await succeeds("npm", ["rebuild", "node-pty"]);
 }
