@@ -28,9 +28,13 @@ describe.each([
     expect(ask.shown).toContain(stack.gateway.workspace);
     expect(target.exists()).toBe(true);
 
+    const decidedAt = Date.now();
     const closed = await stack.phone.decide(ask, { choice: "once" });
     expect(closed).toMatchObject({ state: "allowed", choice: "once", by: { kind: "device", name: "phone" } });
-    expect(closed.waitedMs).toBe(Date.parse(closed.settledAt ?? "") - Date.parse(ask.createdAt));
+    // The wait ends in Hermes, between the decision and its entry in the log. Rounding can move it by 2 ms.
+    const endedAt = Date.parse(ask.createdAt) + Number(closed.waitedMs);
+    expect(endedAt).toBeGreaterThanOrEqual(decidedAt - 2);
+    expect(endedAt).toBeLessThanOrEqual(Date.parse(closed.settledAt ?? "") + 2);
     expect(await stack.finished(conversation)).toContain("RESULT");
     expect(target.exists()).toBe(false);
     const activity = await stack.phone.call("conversation.activity", { conversation });
