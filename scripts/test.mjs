@@ -40,7 +40,7 @@ async function checkTypeScript() {
   for (const project of ["web", "web/worker"]) {
     await check(`types of ${project}`, () => tool("tsc", ["--noEmit", "-p", project]));
   }
-  if (existsSync("knip.json")) await check("knip", () => tool("knip", []));
+  await check("knip", () => tool("knip", []));
 }
 
 async function installAndCheckPython() {

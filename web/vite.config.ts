@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { build, defineConfig } from "vite";
@@ -8,7 +8,6 @@ const worker = join(import.meta.dirname, "worker/sw.ts");
 
 /** One classic script at a fixed address: not every browser runs a service worker that is a module. */
 async function buildWorker(): Promise<void> {
-  if (!existsSync(worker)) return;
   await build({
     configFile: false,
     publicDir: false,
