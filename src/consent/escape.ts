@@ -9,6 +9,7 @@ export interface EscapeOptions extends Setting {
 }
 
 const UNUSUAL = /[^\n -~]/;
+const MAY_NEED_ESCAPES = /[^ -~]|[\\[]| $/;
 /** U+2800 and U+1D159 are symbols by category, and blank on the screen. */
 const INVISIBLE = /[\p{C}\p{Z}\p{Default_Ignorable_Code_Point}\u2800\ufffc\u{1d159}]/u;
 /** These letters turn the words around them, so `mv A B` could read as `mv B A`. */
@@ -19,6 +20,11 @@ const WORD_OR_SIGN =
 const CLUSTER = /(\P{M}?)(\p{M}*)/gu;
 /** As many as any script stacks on one letter. More would draw over other lines. */
 const MAX_MARKS = 3;
+
+/** Whether escaping would surely leave it as it is. Most of a card's strings are such. */
+export function isPlainLine(text: string): boolean {
+  return !MAY_NEED_ESCAPES.test(text);
+}
 
 /** Escapes all that could mislead, but for newlines. */
 export function escapeText(text: string): string {
@@ -31,7 +37,7 @@ export function escapeLine(text: string): string {
 }
 
 export function onOneLine(escaped: string): string {
-  return separateBackslashes(escaped.replaceAll("\n", escapeOf("\n")));
+  return separateBackslashes(escaped.includes("\n") ? escaped.replaceAll("\n", escapeOf("\n")) : escaped);
 }
 
 /** The last step of escaping, for whole lines: a space that ends one becomes visible. */

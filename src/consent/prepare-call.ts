@@ -38,7 +38,7 @@ const DIFF_BYTES = 4 * limits.callBytes;
 export function prepareCall(call: Call, asker: Asker, key: Buffer): Prepared {
   try {
     const given = argumentsOf(call);
-    const argumentBytes = bytesOf(given.flatMap(({ name, text }) => [name, text]));
+    const argumentBytes = given.reduce((sum, { name, text }) => sum + bytesOf([name, text]), 0);
     const otherBytes = bytesOf(surroundingsOf(call, asker).map(({ text }) => text));
     if (Math.max(argumentBytes, otherBytes) > limits.callBytes) return excerpt(call, asker, key, "too_large");
     const diffs = diffFiles(call.files ?? []);
@@ -61,11 +61,13 @@ export function prepareCall(call: Call, asker: Asker, key: Buffer): Prepared {
 function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, key: Buffer): Prepared {
   const command = commandOf(call);
   const reading = command === undefined ? undefined : readShell(command);
-  const texts = textsOf(call).map((text) => (text.text === command ? { ...text, reading } : text));
+  const texts = textsOf(call);
+  for (const text of texts) if (text.text === command) text.reading = reading;
   const secrets = chooseSecrets([...texts, ...surroundingsOf(call, asker)]);
   const presenter = new Presenter(secrets, key);
   const show: Show = (text, setting) => presenter.text(text, setting);
-  const commandWords = new Set(reading?.commands.flatMap(({ words }) => textOf(words[0]).split(/[/._-]/)));
+  const programs = reading?.commands.map(({ words }) => textOf(words[0]));
+  const commandWords = new Set(programs?.join("/").split(/[/._-]/));
   const exact = { exact: true, commandWords };
 
   const fields: Field[] = [
@@ -79,12 +81,18 @@ function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, k
   const warnings = [...presenter.warnings, ...warningsOf(call)];
   if (reading?.unparsed) warnings.push("unparsed");
   if (reading?.substitution) warnings.push("substitution");
+  const { summary, specifics } = reading
+    ? describeShell(reading, presenter, exact)
+    : describeTool(call, diffs, presenter);
   return prepared(fields, secrets, {
     tool: presenter.line(call.tool, exact, NAME_LENGTH),
-    ...(reading ? describeShell(reading, presenter, exact) : describeTool(call, diffs, presenter)),
+    summary,
+    specifics,
     commands: commandList(reading?.commands.map(({ text }) => text) ?? [], presenter, exact),
     warnings,
     denyOnly: call.incomplete ?? null,
+    options: [],
+    freeText: false,
   });
 }
 
@@ -109,7 +117,10 @@ function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): P
     tool,
     warnings: [...presenter.warnings, ...warningsOf(call)],
     ...describeTool(call, [], presenter),
+    commands: [],
     denyOnly: cause,
+    options: [],
+    freeText: false,
   });
 }
 

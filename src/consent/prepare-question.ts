@@ -31,6 +31,7 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
     warnings: [...presenter.warnings],
     specifics: specificsOf([question.text.trim()], presenter, {}),
     denyOnly: tooLarge ? "too_large" : null,
+    commands: [],
     options,
     freeText: question.freeText,
   });

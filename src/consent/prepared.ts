@@ -9,18 +9,7 @@ export interface Prepared {
   secrets: string[];
 }
 
-type Optional = "commands" | "options" | "freeText";
-
-export function prepared(
-  fields: Field[],
-  secrets: string[],
-  card: Omit<Card, Optional> & Partial<Card>,
-): Prepared {
+export function prepared(fields: Field[], secrets: string[], card: Card): Prepared {
   const shown = writeShown(fields);
-  return {
-    shown,
-    digest: digestOf(shown),
-    secrets,
-    card: { commands: [], options: [], freeText: false, ...card },
-  };
+  return { shown, digest: digestOf(shown), secrets, card };
 }

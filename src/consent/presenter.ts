@@ -2,7 +2,7 @@
 import { createHmac } from "node:crypto";
 import type { Warning } from "../protocol/card.js";
 import { cutMark, secretMark } from "../protocol/shown-format.js";
-import { escapeCharacters, onOneLine, showLineEnds } from "./escape.js";
+import { escapeCharacters, isPlainLine, onOneLine, showLineEnds } from "./escape.js";
 import type { Setting } from "./look-alikes.js";
 import { MAX_SECRET_LENGTH } from "./masking/find.js";
 import { type Occurrence, type Search, searchFor } from "./masking/search.js";
@@ -23,7 +23,9 @@ export class Presenter {
   }
 
   text(text: string, setting: Setting = {}): string {
-    return showLineEnds(this.#render(text, this.#search(text), 0, text.length, setting));
+    const found = this.#search(text);
+    if (found.length === 0 && isPlainLine(text)) return text;
+    return showLineEnds(this.#render(text, found, 0, text.length, setting));
   }
 
   /** On one line, and cut after about `maxLength` characters. */

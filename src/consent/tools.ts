@@ -63,9 +63,9 @@ export function pathsOf({ tool, arguments: given, files }: ToolCall): string[] {
 export function textsOf(call: ToolCall): CallText[] {
   const texts: CallText[] = [];
   const paths = pathsOf(call);
-  const uses = new Set(paths.map(useOfFile));
-  const written: Use = uses.has("code") ? "code" : uses.has("shell") ? "shell" : "data";
-  const destroys = DESTROYS.test(call.tool.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
+  const uses = paths.map(useOfFile);
+  const written: Use = uses.includes("code") ? "code" : uses.includes("shell") ? "shell" : "data";
+  let destroys: boolean | undefined;
 
   function useOf(name: string, value: string): Use {
     if (TALKS_TO_PERSON.test(call.tool) || isClaim(call.tool, name, value) || name === "old_string")
@@ -75,6 +75,7 @@ export function textsOf(call: ToolCall): CallText[] {
     if (FILE_TEXT.test(name) || call.tool === "apply_patch") return call.files?.length ? "prose" : written;
     if (/^(?:command|cmd|script)$/.test(name)) return "shell";
     if (/^(?:code|expression|function)$/.test(name)) return "code";
+    destroys ??= DESTROYS.test(call.tool.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
     return destroys ? "doomed" : "data";
   }
 

@@ -40,57 +40,56 @@ export const ACTIONS = {
 } as const satisfies Record<string, [Bilingual["en"], Bilingual["ja"]]>;
 export type Action = keyof typeof ACTIONS;
 
-const PACKAGE_MANAGERS = "npm|pnpm|yarn|pip3?|pipx|uv|apt|apt-get|dnf|yum|apk|brew|cargo|gem|conda";
+const PACKAGE_MANAGERS = "npm|pnpm|yarn|pip|pip3|pipx|uv|apt|apt-get|dnf|yum|apk|brew|cargo|gem|conda";
 
 /** The program, what its arguments must hold, and what it then does. The first that fits counts. */
-const RULES = (
+const RULES: [programs: string, action: Action, given?: RegExp][] = [
+  ["dd|mkfs|wipefs|fdisk|parted", "disk"],
+  ["rm", "deleteTree", / (?:-[a-zA-Z]*[rR]|--r)/],
+  ["rm|rmdir|unlink|shred", "delete"],
+  ["find", "delete", / -delete /],
+  ["rsync", "delete", / --(?:del|remove-source)/],
+  ["shutdown|reboot|poweroff|halt", "power"],
+  ["systemctl", "power", / (?:reboot|poweroff|halt) /],
+  ["sudo|doas|su|runuser", "privilege"],
+  ["git", "forcePush", /^(?=.* push ).* (?:-[a-z]*[fd] |--force|--delete|--mirror|--prune|[+:]\S)/s],
+  ["git", "push", / push /],
   [
-    ["dd|mkfs(?:\\.\\w+)?|wipefs|fdisk|parted", "disk"],
-    ["rm", "deleteTree", / (?:-[a-zA-Z]*[rR]|--r)/],
-    ["rm|rmdir|unlink|shred", "delete"],
-    ["find", "delete", / -delete /],
-    ["rsync", "delete", / --(?:del|remove-source)/],
-    ["shutdown|reboot|poweroff|halt", "power"],
-    ["systemctl", "power", / (?:reboot|poweroff|halt) /],
-    ["sudo|doas|su|runuser", "privilege"],
-    ["git", "forcePush", /^(?=.* push ).* (?:-[a-z]*[fd] |--force|--delete|--mirror|--prune|[+:]\S)/s],
-    ["git", "push", / push /],
-    [
-      "git",
-      "discard",
-      / (?:--hard|clean|restore|rm|-D|drop|clear|filter-branch) |^(?=.* checkout ).* (?:--|\.|-f) /s,
-    ],
-    ["git", "git"],
-    [
-      "docker|podman|kubectl|helm|terraform|aws|gcloud|az",
-      "resources",
-      / (?:rmi?|rb|prune|delete|destroy|uninstall|terminate)[ -]/,
-    ],
-    ["psql|mysql|mariadb|sqlite3|mongosh|redis-cli|dropdb", "database"],
-    ["chmod|chown|chgrp|setfacl", "permissions"],
-    ["kill|pkill|killall", "kill"],
-    ["systemctl|service|launchctl|crontab", "services"],
-    [PACKAGE_MANAGERS, "publish", /^ publish /],
-    [
-      PACKAGE_MANAGERS,
-      "packages",
-      /^ (?:-\S+ |pip ){0,4}(?:install|i|ci|add|remove|uninstall|purge|upgrade) /,
-    ],
-    ["ssh", "remote"],
-    ["scp|sftp|rsync", "transfer"],
-    ["source|\\.|eval", "script"],
-    ["curl|wget|nc", "network"],
-    ["mv", "move"],
-    ["tee|truncate", "write"],
-    ["sed", "write", / (?:-[a-zA-Z]*i|--in-place)/],
-    ["cp|ln", "copy"],
-    ["mkdir|touch", "create"],
-    ["export|declare|local|readonly|unset", "variables"],
-    ["cat|ls|head|tail|wc|grep|stat|du|pwd", "read"],
-    ["echo|printf", "print"],
-    ["cd", "folder"],
-  ] satisfies [string, Action, RegExp?][]
-).map(([programs, action, given]) => ({ programs: new RegExp(`^(?:${programs})$`), action, given }));
+    "git",
+    "discard",
+    / (?:--hard|clean|restore|rm|-D|drop|clear|filter-branch) |^(?=.* checkout ).* (?:--|\.|-f) /s,
+  ],
+  ["git", "git"],
+  [
+    "docker|podman|kubectl|helm|terraform|aws|gcloud|az",
+    "resources",
+    / (?:rmi?|rb|prune|delete|destroy|uninstall|terminate)[ -]/,
+  ],
+  ["psql|mysql|mariadb|sqlite3|mongosh|redis-cli|dropdb", "database"],
+  ["chmod|chown|chgrp|setfacl", "permissions"],
+  ["kill|pkill|killall", "kill"],
+  ["systemctl|service|launchctl|crontab", "services"],
+  [PACKAGE_MANAGERS, "publish", /^ publish /],
+  [PACKAGE_MANAGERS, "packages", /^ (?:-\S+ |pip ){0,4}(?:install|i|ci|add|remove|uninstall|purge|upgrade) /],
+  ["ssh", "remote"],
+  ["scp|sftp|rsync", "transfer"],
+  ["source|.|eval", "script"],
+  ["curl|wget|nc", "network"],
+  ["mv", "move"],
+  ["tee|truncate", "write"],
+  ["sed", "write", / (?:-[a-zA-Z]*i|--in-place)/],
+  ["cp|ln", "copy"],
+  ["mkdir|touch", "create"],
+  ["export|declare|local|readonly|unset", "variables"],
+  ["cat|ls|head|tail|wc|grep|stat|du|pwd", "read"],
+  ["echo|printf", "print"],
+  ["cd", "folder"],
+];
+
+const RULES_OF = new Map<string, typeof RULES>();
+for (const rule of RULES) {
+  for (const program of rule[0].split("|")) RULES_OF.set(program, [...(RULES_OF.get(program) ?? []), rule]);
+}
 
 /** Wrappers that add nothing to what the command inside them does. */
 const TRANSPARENT = /^(?:nice|ionice|timeout|stdbuf|exec|time|builtin|command|nohup|setsid|xargs|eval)$/;
@@ -111,9 +110,8 @@ export function actionsOf({ words, node, delegates }: ShellCommand): Action[] {
     return [runsItsInput(words) && !hasOwnText ? "runInput" : "script", ...sets];
   }
   const given = ` ${words.slice(1).map(textOf).join(" ")} `;
-  const action = RULES.find(
-    (rule) => rule.programs.test(program) && (rule.given?.test(given) ?? true),
-  )?.action;
+  const rules = RULES_OF.get(program.startsWith("mkfs.") ? "mkfs" : program);
+  const action = rules?.find(([, , pattern]) => pattern?.test(given) ?? true)?.[1];
   if (!isStandard && (action === undefined || rankOf(action) > rankOf("unknown"))) return own;
   const saves =
     program === "wget" || (program === "curl" && / (?:-[a-zA-Z]*[oO] |--output|--remote-name)/.test(given));

@@ -21,10 +21,9 @@ const TAKES_PATHS = new Set<Action>([
 ]);
 
 export function describeShell(reading: ShellReading, presenter: Presenter, setting: Setting): Description {
-  const described = reading.commands.map((command) => ({ command, actions: actionsOf(command) }));
   const byAction = new Map<Action, ShellCommand[]>(reading.outputs.length > 0 ? [["write", []]] : []);
-  for (const { command, actions } of described) {
-    for (const action of actions) {
+  for (const command of reading.commands) {
+    for (const action of actionsOf(command)) {
       const commands = byAction.get(action);
       if (commands) commands.push(command);
       else byAction.set(action, [command]);
@@ -42,10 +41,13 @@ export function describeShell(reading: ShellReading, presenter: Presenter, setti
     return { en: `run the program ${shown}`, ja: `プログラム ${shown} を実行` };
   });
   const named = Math.max(MAX_NAMED, actions.filter((action) => rankOf(action) <= rankOf("unknown")).length);
-  const subjects = actions.flatMap((action) => [
-    ...(action === "write" ? reading.outputs : []),
-    ...(byAction.get(action) ?? []).flatMap((command) => subjectsOf(command, action)),
-  ]);
+  const subjects: string[] = [];
+  for (const action of actions) {
+    if (action === "write") for (const output of reading.outputs) subjects.push(output);
+    for (const command of byAction.get(action) ?? []) {
+      for (const subject of subjectsOf(command, action)) subjects.push(subject);
+    }
+  }
   return {
     summary: sentenceOf(phrases.slice(0, named), phrases.length > named, reading),
     specifics: specificsOf(subjects, presenter, setting),
