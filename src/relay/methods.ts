@@ -5,7 +5,8 @@ import { isSignedBy } from "../devices/signatures.js";
 import type { Ask } from "../protocol/ask.js";
 import { DecisionMessage, type SignedDecision } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
-import { parseJson, parseWith } from "../protocol/parse.js";
+import { parseJson } from "../protocol/parse.js";
+import { parseWith } from "../protocol/validate.js";
 import type { Proposal } from "./relay.js";
 
 /** Longer than any source waits between two attempts to connect. */
@@ -39,17 +40,34 @@ export function decisionFeature(core: Core): Feature {
     };
   }
 
-  /** After a restart a device is often back before the source is. Nothing is recorded until the source is there. */
-  async function decidePatiently(proposal: Proposal): Promise<Ask> {
-    for (const giveUpAt = performance.now() + RETURN_MS; ; await sleep(50)) {
-      if (!core.credentials.get(proposal.by.id ?? "")) throw new ShoninError("unauthenticated");
+  /**
+   * After a restart a device is often back before the source is. Nothing is recorded until the source is there,
+   * so the decision can be tried again. This pauses, and then says whether to.
+   */
+  async function hasPatience(sinceMs: number, { by }: Proposal): Promise<boolean> {
+    if (performance.now() - sinceMs > RETURN_MS) return false;
+    await sleep(50);
+    if (!core.credentials.get(by.id ?? "")) throw new ShoninError("unauthenticated");
+    return true;
+  }
+
+  async function decide(proposal: Proposal): Promise<Ask> {
+    for (const sinceMs = performance.now(); ; ) {
       try {
         return await relay.decide(proposal);
       } catch (error) {
-        const away = error instanceof ShoninError && error.code === "source_offline";
-        if (!away || performance.now() > giveUpAt) throw error;
+        if (!isAway(error) || !(await hasPatience(sinceMs, proposal))) throw error;
       }
     }
+  }
+
+  async function decideAll(proposals: Proposal[], sinceMs: number): Promise<PromiseSettledResult<Ask>[]> {
+    const results = await relay.decideAll(proposals);
+    const missed = results.map((result) => result.status === "rejected" && isAway(result.reason));
+    const left = proposals.filter((_, index) => missed[index]);
+    if (!left[0] || !(await hasPatience(sinceMs, left[0]))) return results;
+    const later = await decideAll(left, sinceMs);
+    return results.map((result, index) => (missed[index] && later.shift()) || result);
   }
 
   return {
@@ -58,11 +76,11 @@ export function decisionFeature(core: Core): Feature {
       "asks.get": ({ id }) => core.retries.current(queue.require(id).ask),
       "asks.decide": async (signed, caller) => {
         const proposal = await authenticate(signed, caller);
-        return proposal.choice === "retry" ? core.retries.retry(proposal) : decidePatiently(proposal);
+        return proposal.choice === "retry" ? core.retries.retry(proposal) : decide(proposal);
       },
       "asks.decideAll": async ({ decisions }, caller) => {
         const proposals = await Promise.all(decisions.map((signed) => authenticate(signed, caller)));
-        const results = await relay.decideAll(proposals);
+        const results = await decideAll(proposals, performance.now());
         return results.map((result, index) => {
           const id = proposals[index]?.askId ?? "";
           if (result.status === "fulfilled") return { id, ask: result.value, error: null };
@@ -78,4 +96,8 @@ export function decisionFeature(core: Core): Feature {
       "log.chain": ({ after }) => ({ bridge: db.bridgeId, ...store.chain(after) }),
     },
   };
+}
+
+function isAway(error: unknown): boolean {
+  return error instanceof ShoninError && error.code === "source_offline";
 }

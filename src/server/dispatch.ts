@@ -2,7 +2,7 @@ import type { Caller, Core, Feature, Visitor } from "../bridge/core.js";
 import { type MethodName, methods } from "../protocol/catalogue.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Method } from "../protocol/method.js";
-import { parseWith } from "../protocol/parse.js";
+import { parseWith } from "../protocol/validate.js";
 
 type Handler = (params: unknown, caller: Visitor) => unknown;
 

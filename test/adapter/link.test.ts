@@ -226,3 +226,20 @@ test("a decision that comes just before its gateway is back is delivered", async
   await (await FakePlugin.link(bridge, { replay: [report] })).confirm(report.key);
   expect((await deciding).state).toBe("allowed");
 });
+
+test("an answer to all waits for the gateway too, and sends again only what was never sent", async () => {
+  const [first, second] = [reportFrame("rm -rf a"), reportFrame("rm -rf b")];
+  const plugin = await FakePlugin.link(bridge, { replay: [first, second] });
+  const claim = vi.spyOn(bridge.running.core.queue, "claim");
+  const asks = await phone.call("asks.list", {});
+  const deciding = phone.decideAll(asks, { choice: "once" });
+  await plugin.next("decide", first.key);
+  plugin.socket.terminate();
+  await expect.poll(() => claim.mock.calls.map(([id]) => id)).toContain(asks[1].id);
+  await (await FakePlugin.link(bridge, { replay: [first, second] })).confirm(second.key);
+  expect(await deciding).toMatchObject([
+    { error: { code: "outcome_unknown" } },
+    { ask: { state: "allowed" } },
+  ]);
+  expect((await read(asks[0])).state).toBe("waiting");
+});

@@ -199,6 +199,19 @@ test("a decision sent down a half-open link is unknown, runs nothing, and can be
   expect((await reckon(job)).state).toBe("allowed");
 });
 
+test("an answer to all that comes while the link is down waits for the gateway", async () => {
+  const job = counted();
+  await stack.begin("run", shell(job.command));
+  const ask = await stack.ask(job.command);
+  const unlinked = new Promise((resolve) =>
+    stack.phone.on("gateway", ({ linked }) => linked || resolve(null)),
+  );
+  link.cut();
+  await unlinked;
+  expect(await stack.phone.decideAll([ask], { choice: "once" })).toMatchObject([{ error: null }]);
+  expect((await reckon(job)).state).toBe("allowed");
+});
+
 test("an ask that expires while the bridge is down is logged with the wait that it had", async () => {
   stack.configure(["approvals", "timeout"], 1);
   const job = counted();
