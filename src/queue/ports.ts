@@ -8,7 +8,9 @@ export interface AskStore {
   openRecords(): AskRecord[];
   /** A place in the order that has never been used. */
   nextSeq(): number;
-  saveOpen(record: AskRecord): void;
+  saveRaised(record: AskRecord): void;
+  /** Saves an open ask's `Progress` and decisions, at a cost that does not grow with its call. */
+  saveProgress(record: AskRecord): void;
   /** Moves a record to the log. For one that is there already, it appends an amendment. */
   saveClosed(record: AskRecord): void;
   closedById(id: string): AskRecord | undefined;

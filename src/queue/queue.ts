@@ -4,7 +4,7 @@ import type { Ask, Cause } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import { OpenAsks } from "./open-asks.js";
 import type { AskStore, StandingGrants } from "./ports.js";
-import type { AskDraft, AskRecord, Decision, Outcome } from "./record.js";
+import type { AskDraft, AskRecord, Decision, Outcome, Progress } from "./record.js";
 import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
 import { Writer } from "./writer.js";
 
@@ -13,6 +13,13 @@ interface QueueEvents {
   raised: [AskRecord];
   /** Every committed change, in order. The ask is closed when it has a `settledAt`. */
   changed: [AskRecord];
+}
+
+interface Change {
+  record: AskRecord;
+  before: AskRecord | undefined;
+  /** Runs once the change is committed, ahead of the listeners. */
+  first: ((record: AskRecord) => void) | undefined;
 }
 
 /** Arrivals kept for asks whose report has not come yet. */
@@ -28,7 +35,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     undo: () => this.open.restore(this.uncommitted.splice(0).reverse()),
     announce: () => this.announce(),
   });
-  private readonly uncommitted: { record: AskRecord; before: AskRecord | undefined }[] = [];
+  private readonly uncommitted: Change[] = [];
   private readonly open = new OpenAsks();
   private readonly early = new Map<string, string[]>();
 
@@ -60,6 +67,10 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     return record;
   }
 
+  findOpen(sourceId: string, key: string): AskRecord | undefined {
+    return this.open.find(sourceId, key);
+  }
+
   find(sourceId: string, key: string): AskRecord | undefined {
     return this.open.find(sourceId, key) ?? this.store.closedByKey(sourceId, key);
   }
@@ -67,10 +78,15 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   /**
    * The source says that this ask waits. A repeat changes nothing, except that an `unknown` ask waits
    * again: its decision never arrived. A new ask that a grant covers starts out as `relaying`.
+   * `checkRepeat` may throw to refuse a key that is known.
    */
-  raise(draft: AskDraft): Promise<{ record: AskRecord; isNew: boolean }> {
+  raise(
+    draft: AskDraft,
+    checkRepeat?: (known: AskRecord) => void,
+  ): Promise<{ record: AskRecord; isNew: boolean }> {
     return this.writer.add(() => {
       const known = this.find(draft.source.id, draft.key);
+      if (known) checkRepeat?.(known);
       if (known && !known.ask.settledAt) {
         const state = known.ask.state === "unknown" ? "waiting" : known.ask.state;
         return { record: this.update(known, { state, via: union(known.ask.via, draft.via) }), isNew: false };
@@ -104,13 +120,21 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     });
   }
 
-  /** Gives a waiting ask to a decision, unless `check` throws. Null if the ask is not waiting. */
-  claim(id: string, decision: Decision, check: (record: AskRecord) => void): Promise<AskRecord | null> {
+  /**
+   * Gives a waiting ask to a decision, unless `check` throws. Null if the ask is not waiting.
+   * `send` runs straight after the commit, so that the agent does not wait while devices are told.
+   */
+  claim(
+    id: string,
+    decision: Decision,
+    check: (record: AskRecord) => void,
+    send?: (record: AskRecord) => void,
+  ): Promise<AskRecord | null> {
     return this.writer.add(() => {
       const record = this.open.get(id);
       if (record?.ask.state !== "waiting") return null;
       check(record);
-      return this.save(relaying(record, decision));
+      return this.save(relaying(record, decision), send);
     });
   }
 
@@ -194,29 +218,31 @@ export class AskQueue extends EventEmitter<QueueEvents> {
       : undefined;
   }
 
-  private update(record: AskRecord, changes: Partial<Ask>): AskRecord {
+  private update(record: AskRecord, changes: Partial<Progress>): AskRecord {
     const differs = Object.entries(changes).some(
-      ([name, value]) => String(value) !== String(record.ask[name as keyof Ask]),
+      ([name, value]) => String(value) !== String(record.ask[name as keyof Progress]),
     );
     return differs ? this.save(changed(record, changes)) : record;
   }
 
-  private save(record: AskRecord): AskRecord {
+  private save(record: AskRecord, first?: Change["first"]): AskRecord {
     if (record.ask.settledAt) this.store.saveClosed(record);
-    else this.store.saveOpen(record);
-    return this.stage(record);
+    else if (this.open.get(record.ask.id)) this.store.saveProgress(record);
+    else this.store.saveRaised(record);
+    return this.stage(record, first);
   }
 
   /** Later steps of the same commit see it at once; everybody else, only after the commit. */
-  private stage(record: AskRecord): AskRecord {
-    this.uncommitted.push({ record, before: this.open.get(record.ask.id) });
+  private stage(record: AskRecord, first?: Change["first"]): AskRecord {
+    this.uncommitted.push({ record, before: this.open.get(record.ask.id), first });
     if (record.ask.settledAt) this.open.remove(record);
     else this.open.put(record);
     return record;
   }
 
   private announce(): void {
-    for (const { record, before } of this.uncommitted.splice(0)) {
+    for (const { record, before, first } of this.uncommitted.splice(0)) {
+      first?.(record);
       if (!before && !record.ask.settledAt) this.emit("raised", record);
       this.emit("changed", record);
     }

@@ -40,6 +40,9 @@ export interface AskRecord {
   readonly winner: string | null;
 }
 
+/** All that can change in an ask while it is open. */
+export type Progress = Pick<Ask, "state" | "via" | "holder" | "offered">;
+
 type Content = "kind" | "source" | "conversation" | "shown" | "digest" | "card" | "choices" | "offered";
 
 /** What a source hands to the queue. */

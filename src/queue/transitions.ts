@@ -10,21 +10,29 @@ export const STATE_AFTER: Record<Choice, AskState> = {
   answer: "answered",
 };
 
+/** Written out member by member: V8 copies any spread but a leading one on a slow path. */
 export function raised(draft: AskDraft, id: string, seq: number, nowMs: number): AskRecord {
-  const { key, boot = null, terms = null, sourceGrant = null, resumable = false, ...content } = draft;
-  const denyOnly = content.card.denyOnly !== null;
+  const denyOnly = draft.card.denyOnly !== null;
   const ask: Ask = {
     id,
     seq,
     state: "waiting",
-    ...content,
-    offered: denyOnly ? content.offered.filter((choice) => choice === "deny") : content.offered,
-    reach: denyOnly ? {} : (content.reach ?? {}),
-    canHandBack: content.canHandBack ?? false,
+    kind: draft.kind,
+    source: draft.source,
+    conversation: draft.conversation,
+    shown: draft.shown,
+    digest: draft.digest,
+    card: draft.card,
+    choices: draft.choices,
+    offered: denyOnly ? draft.offered.filter((choice) => choice === "deny") : draft.offered,
+    reach: denyOnly ? {} : (draft.reach ?? {}),
+    canHandBack: draft.canHandBack ?? false,
     canRetry: false,
     holder: "owner",
-    confirmation: content.confirmation ?? "applied",
-    createdAt: content.createdAt ?? new Date(nowMs).toISOString(),
+    confirmation: draft.confirmation ?? "applied",
+    via: draft.via,
+    createdAt: draft.createdAt ?? new Date(nowMs).toISOString(),
+    expiresAt: draft.expiresAt,
     settledAt: null,
     waitedMs: null,
     choice: null,
@@ -35,8 +43,16 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     ranAnyway: false,
     retriedBy: null,
   };
-  const grantable = denyOnly ? { terms: null, resumable: false } : { terms, resumable };
-  return { ask, key, boot, sourceGrant, ...grantable, decisions: [], winner: null };
+  return {
+    ask,
+    key: draft.key,
+    boot: draft.boot ?? null,
+    sourceGrant: draft.sourceGrant ?? null,
+    terms: denyOnly ? null : (draft.terms ?? null),
+    resumable: !denyOnly && (draft.resumable ?? false),
+    decisions: [],
+    winner: null,
+  };
 }
 
 export function changed(record: AskRecord, changes: Partial<Ask>): AskRecord {

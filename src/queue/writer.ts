@@ -1,5 +1,3 @@
-import PQueue from "p-queue";
-
 interface Job {
   step(): unknown;
   resolve(value: never): void;
@@ -22,25 +20,26 @@ const STEPS_PER_COMMIT = 200;
  * and none is announced or resolved before it.
  */
 export class Writer {
-  private readonly flushes = new PQueue({ concurrency: 1 });
   private readonly jobs: Job[] = [];
+  private flushed = Promise.resolve();
 
   constructor(private readonly ledger: Ledger) {}
 
   add<T>(step: () => T): Promise<T> {
     return new Promise((resolve, reject) => {
       if (this.jobs.push({ step, resolve, reject }) > 1) return;
-      void this.flushes.add(async () => {
-        // Lets the rest of what arrived in this turn of the event loop join in.
-        await Promise.resolve();
-        const jobs = this.jobs.splice(0);
-        while (jobs.length > 0) this.run(jobs.splice(0, STEPS_PER_COMMIT));
-      });
+      // Waiting a moment lets the rest of what arrived in this turn of the event loop join in.
+      this.flushed = Promise.resolve().then(() => this.flush());
     });
   }
 
-  idle(): Promise<void> {
-    return this.flushes.onIdle();
+  async idle(): Promise<void> {
+    while (this.jobs.length > 0) await this.flushed;
+  }
+
+  private flush(): void {
+    const jobs = this.jobs.splice(0);
+    while (jobs.length > 0) this.run(jobs.splice(0, STEPS_PER_COMMIT));
   }
 
   private run(jobs: Job[]): void {

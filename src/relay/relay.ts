@@ -57,8 +57,8 @@ export class Relay {
   }
 
   /** How a source raises an ask, once attached. If a grant covers it, the grant's answer is sent at once. */
-  async raise(draft: AskDraft): Promise<AskRecord> {
-    const { record, isNew } = await this.queue.raise(draft);
+  async raise(draft: AskDraft, checkRepeat?: (known: AskRecord) => void): Promise<AskRecord> {
+    const { record, isNew } = await this.queue.raise(draft, checkRepeat);
     const granted = isNew && record.decisions[0];
     if (granted) this.send(record, { decision: granted.id, choice: "once", text: null, option: null });
     return record;
@@ -78,7 +78,6 @@ export class Relay {
   async decide(proposal: Proposal): Promise<Ask> {
     for (;;) {
       const claimed = await this.claim(proposal);
-      if (claimed) this.send(claimed.record, claimed.verdict);
       const flight = this.flights.get(proposal.askId);
       await flight?.landed;
       if (claimed) return this.conclude(proposal, flight);
@@ -143,15 +142,19 @@ export class Relay {
     if (choice === "retry")
       throw new ShoninError("not_offered", "Only a closed ask can be retried, by itself.");
     const decision: Decision = { id: randomUUID(), choice, grant, text: shownText, by, proof };
-    const record = await this.queue.claim(askId, decision, (waiting) => {
+    const verdictOn = ({ ask }: AskRecord): Verdict => {
+      const option = choice === "answer" && text ? optionNamedBy(ask, text) : null;
+      return { decision: decision.id, choice, text, option };
+    };
+    const check = (waiting: AskRecord): void => {
       checkIntent(waiting.ask, proposal);
       const source = this.sources.get(waiting.ask.source.id);
       if (!source) throw new ShoninError("source_offline", undefined, { ask: waiting.ask });
       if (!together) source.check(waiting, choice);
-    });
-    if (!record) return null;
-    const option = choice === "answer" && text ? optionNamedBy(record.ask, text) : null;
-    return { record, verdict: { decision: decision.id, choice, text, option } };
+    };
+    const send = (claimed: AskRecord): void => this.send(claimed, verdictOn(claimed));
+    const record = await this.queue.claim(askId, decision, check, together ? undefined : send);
+    return record && { record, verdict: verdictOn(record) };
   }
 
   private send(record: AskRecord, verdict: Verdict): void {

@@ -2,8 +2,10 @@ import { entryBody, type LogEntry, linkHash } from "../log/chain.js";
 import type { Ask } from "../protocol/ask.js";
 import type { ChainLink, LogFilter } from "../protocol/asks.js";
 import type { AskStore } from "../queue/ports.js";
-import type { AskRecord } from "../queue/record.js";
+import type { AskRecord, Progress } from "../queue/record.js";
 import type { Database } from "./database.js";
+
+type StoredProgress = Progress & Pick<AskRecord, "decisions">;
 
 /** A page ends early once it holds this much, so that large calls cannot make one huge reply. */
 const PAGE_CHARACTERS = 4_000_000;
@@ -24,19 +26,31 @@ export class SqliteAskStore implements AskStore {
   }
 
   openRecords(): AskRecord[] {
-    const rows = this.db.all<{ record: string }>("SELECT record FROM asks ORDER BY seq");
-    return rows.map(({ record }) => JSON.parse(record));
+    const rows = this.db.all<{ record: string; progress: string | null }>(
+      "SELECT record, progress FROM asks LEFT JOIN ask_progress USING (seq) ORDER BY seq",
+    );
+    return rows.map((row) => {
+      const raised: AskRecord = JSON.parse(row.record);
+      if (row.progress === null) return raised;
+      const { decisions, ...progress }: StoredProgress = JSON.parse(row.progress);
+      return { ...raised, ask: { ...raised.ask, ...progress }, decisions };
+    });
   }
 
   nextSeq(): number {
     return ++this.lastSeq;
   }
 
-  saveOpen(record: AskRecord): void {
+  saveRaised(record: AskRecord): void {
+    this.db.run("INSERT INTO asks (seq, record) VALUES (?, ?)", record.ask.seq, JSON.stringify(record));
+  }
+
+  saveProgress({ ask: { seq, state, via, holder, offered }, decisions }: AskRecord): void {
+    const progress: StoredProgress = { state, via, holder, offered, decisions };
     this.db.run(
-      "INSERT OR REPLACE INTO asks (seq, record) VALUES (?, ?)",
-      record.ask.seq,
-      JSON.stringify(record),
+      "INSERT OR REPLACE INTO ask_progress (seq, progress) VALUES (?, ?)",
+      seq,
+      JSON.stringify(progress),
     );
   }
 
@@ -44,6 +58,7 @@ export class SqliteAskStore implements AskStore {
     const head = this.head();
     const body = entryBody(head.seq + 1, record);
     this.db.run("DELETE FROM asks WHERE seq = ?", record.ask.seq);
+    this.db.run("DELETE FROM ask_progress WHERE seq = ?", record.ask.seq);
     this.db.run(
       "INSERT INTO log (seq, body, hash) VALUES (?, ?, ?)",
       head.seq + 1,

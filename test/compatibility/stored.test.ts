@@ -1,8 +1,10 @@
 // What users stored with each release must open whole in this one.
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import Sqlite from "better-sqlite3";
 import { afterEach, expect, test, vi } from "vitest";
 import { HttpClient } from "../../src/client/index.js";
+import { homeFiles } from "../../src/home/paths.js";
 import { readSettings } from "../../src/home/settings.js";
 import { FakePlugin } from "../support/fake-plugin.js";
 import { InProcessBridge } from "../support/in-process.js";
@@ -38,6 +40,30 @@ test.each(readdirSync(RELEASES))("the home of release %s opens whole", async (re
     expect([allowed.code, (await bridge.cli("verify", "--head", then.commands.verify.head)).code]).toEqual([
       0, 0,
     ]);
+  } finally {
+    await bridge.close();
+  }
+});
+
+test("a decision that format 3 kept in its ask's own row is still credited", async () => {
+  const then = JSON.parse(readFileSync(join(RELEASES, "0.1.0", "expected.json"), "utf8"));
+  const bridge = new InProcessBridge();
+  cpSync(join(RELEASES, "0.1.0", "home"), bridge.home, { recursive: true });
+  const by = { kind: "device", id: "device-1", name: "phone" };
+  const decision = { id: "sent", choice: "once", grant: null, text: null, by, proof: null };
+  const db = new Sqlite(homeFiles(bridge.home).database);
+  expect(db.pragma("user_version", { simple: true })).toBe(3);
+  db.prepare(
+    "UPDATE asks SET record = json_set(record, '$.ask.state', 'relaying', '$.decisions', json(?))",
+  ).run(JSON.stringify([decision]));
+  db.close();
+  try {
+    await bridge.start();
+    const stored = () => bridge.running.core.queue.require(then.commands.asks[0].id).ask;
+    expect(stored().state).toBe("unknown");
+    const ending = { how: "answered", choice: "once", decision: "sent" };
+    await FakePlugin.link(bridge, { token: then.sourceToken, replay: [{ ...then.report, ending }] });
+    expect(stored()).toMatchObject({ state: "allowed", by });
   } finally {
     await bridge.close();
   }

@@ -12,7 +12,7 @@ const KEYS = ["a", "b", "c"];
 function newQueue() {
   const db = new Database(":memory:");
   const store = new SqliteAskStore(db);
-  return { store, queue: new AskQueue(store, new Grants(db)) };
+  return { db, store, queue: new AskQueue(store, new Grants(db)) };
 }
 
 // Every ask has the same text, so only its key can tell it from the others.
@@ -119,4 +119,54 @@ test("steps that come together share a commit, and one that fails takes none of 
   expect(results.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected"]);
   expect(announced).toEqual(["a cancelled", "d waiting"]);
   expect([queue.list(), store.chain(0).length]).toEqual([store.openRecords(), 1]);
+});
+
+const allow: any = { id: "1", choice: "once", grant: null, text: null, by: { kind: "device" }, proof: null };
+
+test("a decision is sent once it is committed, before anybody is told, and never if its commit fails", async () => {
+  const { queue, store } = newQueue();
+  const { ask } = (await queue.raise(draft("a"))).record;
+  const order: string[] = [];
+  const commit = store.transaction.bind(store);
+  vi.spyOn(store, "transaction")
+    .mockImplementationOnce((work) =>
+      commit(() => {
+        work();
+        throw new Error("full");
+      }),
+    )
+    .mockImplementationOnce((work) => {
+      const results = commit(work);
+      order.push("committed");
+      return results;
+    });
+  queue.on("changed", () => order.push("told"));
+  const claim = () =>
+    queue.claim(
+      ask.id,
+      allow,
+      () => {},
+      () => order.push("sent"),
+    );
+  await expect(claim()).rejects.toThrow("full");
+  await claim();
+  expect(order).toEqual(["committed", "sent", "told"]);
+});
+
+test("all that changes in an open ask is stored without its call, and goes when it closes", async () => {
+  const { db, queue, store } = newQueue();
+  const { ask } = (await queue.raise({ ...draft("a"), shown: "x".repeat(100_000) })).record;
+  await queue.arrive("s", "a", "run_events");
+  await queue.annotate(ask.id, { holder: "supervisor", offered: ["deny"] });
+  await queue.claim(ask.id, allow, () => {});
+  const progress = {
+    state: "relaying",
+    via: ["hook", "run_events"],
+    holder: "supervisor",
+    offered: ["deny"],
+  };
+  expect(store.openRecords()).toMatchObject([{ ask: { ...ask, ...progress }, decisions: [allow] }]);
+  expect(db.all("SELECT length(progress) < 1000 AS small FROM ask_progress")).toEqual([{ small: 1 }]);
+  await queue.abandon(ask.id, "source_lost");
+  expect(db.all("SELECT * FROM ask_progress")).toEqual([]);
 });

@@ -72,9 +72,11 @@ export function checkStep({ gateway, sent, seen, queue, store }: World) {
     announced,
     "the order differs from what was announced",
   );
+  // A doubt is not committed: a stored `relaying` is read as `unknown`.
+  const asStored = (record) => JSON.stringify(record).replace('"state":"unknown"', '"state":"relaying"');
   assert.deepEqual(
-    store.openRecords().map(({ ask }) => ask.id),
-    announced,
+    store.openRecords().map(asStored),
+    open.map(asStored),
     "what was announced is not what is stored",
   );
 }

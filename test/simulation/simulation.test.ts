@@ -75,13 +75,14 @@ test.each([
   [
     "a decision is not committed before it is relayed",
     () =>
-      plant(SqliteAskStore, "saveOpen", (_, save, record) =>
+      plant(SqliteAskStore, "saveProgress", (_, save, record) =>
         save({ ...record, ask: { ...record.ask, state: "waiting" } }),
       ),
   ],
   [
     "the digest and the choice are not checked",
-    () => plant(AskQueue, "claim", (_, claim, id, decision) => claim(id, decision, () => {})),
+    () =>
+      plant(AskQueue, "claim", (_, claim, id, decision, _check, send) => claim(id, decision, () => {}, send)),
   ],
 ])("it catches a planted bug: %s", async (_, plantIt) => {
   plantIt();

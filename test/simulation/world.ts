@@ -37,7 +37,8 @@ export class World {
     private readonly db: Database,
     private readonly random: () => number,
   ) {
-    for (const table of ["asks", "log", "held_grants", "grant_origins"]) db.run(`DELETE FROM ${table}`);
+    for (const table of ["asks", "ask_progress", "log", "held_grants", "grant_origins"])
+      db.run(`DELETE FROM ${table}`);
     this.startBridge();
     this.link();
   }
