@@ -10,6 +10,7 @@ import type { AskDraft } from "../queue/record.js";
 import { titleOf } from "./names.js";
 
 const PREFIX = "agent:";
+const REACH = { session: heldReach.session, ...narrowReach(true) };
 
 /** The same for every process that asks with this credential under this name. */
 export function sourceIdOf(credentialId: string, agent: string): string {
@@ -21,7 +22,7 @@ export function isAgentAsk({ source }: Ask): boolean {
 }
 
 export function draftOf(raise: Raise, credential: Credential, key: Buffer): AskDraft {
-  const { agent, subject, session } = raise;
+  const { agent, subject, session, via = "sdk" } = raise;
   const source = {
     id: sourceIdOf(credential.id, agent),
     agent,
@@ -29,40 +30,49 @@ export function draftOf(raise: Raise, credential: Credential, key: Buffer): AskD
   };
   const task = raise.conversation?.replace(/\s+/g, " ").trim() || titleOf(agent);
   const asker = { agent: source.name, conversation: task };
-  const { secrets, ...prepared } =
+  const { shown, digest, card, secrets } =
     "call" in subject ? prepareCall(subject.call, asker, key) : prepareQuestion(subject.question, asker, key);
-  // Hashed, since a source may put anything in these, and ids are stored and shown as they are.
-  const hash = createHmac("sha256", key).update(JSON.stringify([source.id, session, session ? null : task]));
-  const conversationId = `${agent}:${hash.digest("hex").slice(0, 24)}`;
-  const common = {
-    ...prepared,
+  const identity = JSON.stringify([source.id, session, session ? null : task]);
+  const conversationId = `${agent}:${hashOf(identity, credential, key)}`;
+  const call = "call" in subject ? subject.call : null;
+  const unlasting: Choice[] = [call ? "once" : "answer", "deny"];
+  const choices: Choice[] = call && session ? ["once", "session", "deny"] : unlasting;
+  const grantable = call && session && !call.touchesShonin && !call.smartDenied && !card.denyOnly;
+  return {
     key: raise.request,
+    kind: call ? "approval" : "question",
     source,
     conversation: { id: conversationId, name: presentText(task, key, secrets) },
-    via: [raise.via ?? "sdk", ...(raise.fromSupervisor ? ["supervisor"] : [])],
+    shown,
+    digest,
+    card,
+    choices,
+    offered: grantable ? choices : unlasting,
+    reach: grantable ? REACH : {},
+    terms: grantable
+      ? {
+          fingerprint: fingerprintOf(detailOf(call, agent), key),
+          session: conversationId,
+          holdsSession: true,
+        }
+      : null,
+    via: raise.fromSupervisor ? [via, "supervisor"] : [via],
     expiresAt: new Date(Date.now() + raise.waitMs).toISOString(),
     canHandBack: raise.canHandBack ?? false,
-    confirmation: "delivered" as const,
+    confirmation: "delivered",
   };
-  if ("question" in subject) {
-    const choices: Choice[] = ["answer", "deny"];
-    return { ...common, kind: "question", choices, offered: choices };
-  }
+}
 
-  const { call } = subject;
-  const choices: Choice[] = session ? ["once", "session", "deny"] : ["once", "deny"];
-  if (!session || call.touchesShonin || call.smartDenied || prepared.card.denyOnly) {
-    return { ...common, kind: "approval", choices, offered: ["once", "deny"] };
-  }
-  const fingerprint = fingerprintOf(detailOf(call, agent), key);
-  return {
-    ...common,
-    kind: "approval",
-    choices,
-    offered: choices,
-    reach: { session: heldReach.session, ...narrowReach(true) },
-    terms: { fingerprint, session: conversationId, holdsSession: true },
-  };
+/** A credential's next ask is nearly always in the conversation of its last. */
+const lastHashed = new WeakMap<Credential, { identity: string; hash: string }>();
+
+/** A source may put anything in a conversation's identity, and ids are stored and shown as they are. */
+function hashOf(identity: string, credential: Credential, key: Buffer): string {
+  const last = lastHashed.get(credential);
+  if (last?.identity === identity) return last.hash;
+  const hash = createHmac("sha256", key).update(identity).digest("hex").slice(0, 24);
+  lastHashed.set(credential, { identity, hash });
+  return hash;
 }
 
 /**

@@ -4,7 +4,7 @@ import type { Result } from "../protocol/catalogue.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Named, Raise } from "../protocol/sources.js";
 import type { AskRecord, Outcome } from "../queue/record.js";
-import { changed, isProvisional } from "../queue/transitions.js";
+import { changed } from "../queue/transitions.js";
 import { draftOf, sourceIdOf } from "./draft.js";
 import { endingOf, Waiters } from "./waiters.js";
 
@@ -25,15 +25,17 @@ export function agentFeature(core: Core): Feature {
       ending: record.ask.settledAt ? endingOf(record) : null,
     });
 
-    const known = queue.find(draft.source.id, draft.key);
-    if (known && known.ask.digest !== draft.digest) {
-      throw new ShoninError("bad_request", "That request id has been used for another ask.");
-    }
-    if (known?.ask.settledAt && !isProvisional(known)) {
-      if (known.winner) throw new ShoninError("already_decided", "That request has had its verdict.");
-      return result(known);
-    }
-    if (!known && params.needsDevice && devices === 0) {
+    const checkRepeat = ({ ask, winner }: AskRecord): void => {
+      if (ask.digest !== draft.digest) {
+        throw new ShoninError("bad_request", "That request id has been used for another ask.");
+      }
+      if (winner) throw new ShoninError("already_decided", "That request has had its verdict.");
+    };
+
+    // Checked now as well, so that a refused request does not take an open ask from its connection.
+    const open = queue.findOpen(draft.source.id, draft.key);
+    if (open) checkRepeat(open);
+    if (params.needsDevice && devices === 0 && !queue.find(draft.source.id, draft.key)) {
       const state = params.canHandBack ? "handed_back" : "blocked";
       return result(await queue.raiseClosed(draft, { state, cause: "nobody_to_ask" }));
     }
@@ -41,9 +43,9 @@ export function agentFeature(core: Core): Feature {
     waiters.add(draft.source.id, draft.key, peer);
     try {
       // A source that raises an ask again has not had the verdict that was on its way.
-      const lost = known?.decisions.at(-1);
-      if (known && lost) core.background(queue.doubt(known.ask.id, lost.id));
-      const record = await relay.raise(draft);
+      const lost = open?.decisions.at(-1);
+      if (open && lost) core.background(queue.doubt(open.ask.id, lost.id));
+      const record = await relay.raise(draft, checkRepeat);
       if (record.ask.settledAt) waiters.remove(draft.source.id, draft.key);
       return result(record);
     } catch (error) {

@@ -51,16 +51,20 @@ export class Waiters implements Source {
     if (!this.peerOf(record)) throw new ShoninError("source_offline", undefined, { ask });
   }
 
-  deliver(record: AskRecord, verdict: Verdict): void {
+  deliver(record: AskRecord, { decision, choice, text, option }: Verdict): void {
     const { ask, key: request, decisions } = record;
     const peer = this.peerOf(record);
     const by = decisions.at(-1)?.by;
     if (!peer || !by) return;
+    const { agent } = ask.source;
     this.core.hub.tell(peer, "source.verdict", {
-      agent: ask.source.agent,
+      agent,
       request,
       ask: ask.id,
-      ...verdict,
+      decision,
+      choice,
+      text,
+      option,
       by,
     });
   }

@@ -2,7 +2,7 @@ import type { AskState, Cause, Decider } from "../protocol/ask.js";
 import type { Call, Question } from "../protocol/call.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
-import { parseJson } from "../protocol/parse.js";
+import { checkShape } from "../protocol/parse.js";
 import type { Raise, SourceEnding, SourceVerdict } from "../protocol/sources.js";
 import { ShoninClient } from "./client.js";
 
@@ -44,7 +44,8 @@ export interface SourceOutcome {
 }
 
 interface Waiting extends Pick<SourceRequest, "isStale" | "onRaised"> {
-  raise: Raise;
+  /** The request as JSON, so that it is raised again as it was, whatever its caller has changed since. */
+  frozen: string;
   ask: string | null;
   deadline: number;
   finish(outcome: SourceOutcome | Error): void;
@@ -55,6 +56,8 @@ const DEFAULT_WAIT_MS = 600_000;
 const LATE_MS = 3000;
 /** How long `close` waits for a bridge that has stopped taking its receipts. */
 const FLUSH_MS = 3000;
+/** What the frame of a call adds to its parameters. */
+const FRAME = { depth: 1, values: 4 };
 const STATE_AFTER = {
   once: "allowed",
   session: "allowed",
@@ -68,6 +71,7 @@ const STATE_AFTER = {
 export class ShoninSource {
   private readonly client: ShoninClient;
   private readonly agent: string;
+  private readonly fromSupervisor = Boolean(globalThis.process?.env.SHONIN_SUPERVISOR);
   private readonly waiting = new Map<string, Waiting>();
   /** Receipts and withdrawals that the bridge has not acknowledged. Each is sent again on a new connection. */
   private readonly owed = new Set<() => void>();
@@ -90,13 +94,14 @@ export class ShoninSource {
     return new Promise((resolve, reject) => {
       const { signal, isStale, onRaised } = request;
       const raise = this.paramsOf(request);
-      const id = raise.request;
+      const frozen = checkedJsonOf(raise);
+      const { request: id, waitMs, canHandBack } = raise;
       if (this.waiting.has(id)) throw new ShoninError("bad_request", "That request id is already waiting.");
       if (signal?.aborted) return resolve(unanswered(null, "cancelled", "stopped"));
       const abort = (): void => this.withdraw(id, "cancelled", "stopped");
       const late = setTimeout(
-        () => this.withdraw(id, raise.canHandBack ? "handed_back" : "expired", "timeout"),
-        raise.waitMs + LATE_MS,
+        () => this.withdraw(id, canHandBack ? "handed_back" : "expired", "timeout"),
+        waitMs + LATE_MS,
       );
       signal?.addEventListener("abort", abort);
       const finish: Waiting["finish"] = (outcome) => {
@@ -106,9 +111,9 @@ export class ShoninSource {
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const waiting = { raise, ask: null, deadline: Date.now() + raise.waitMs, finish, isStale, onRaised };
+      const waiting = { frozen, ask: null, deadline: Date.now() + waitMs, finish, isStale, onRaised };
       this.waiting.set(id, waiting);
-      if (this.client.connection === "online") this.raise(waiting);
+      if (this.client.connection === "online") this.raise(waiting, raise);
       else this.dial();
     });
   }
@@ -134,30 +139,31 @@ export class ShoninSource {
     this.client.close();
   }
 
-  /** A frame past the limits would end the connection, and take the other asks with it. */
   private paramsOf(request: SourceRequest): Raise {
     const { conversation, session, canHandBack, needsDevice, via, waitMs = DEFAULT_WAIT_MS } = request;
     const subject = "call" in request ? { call: request.call } : { question: request.question };
-    const named = { agent: this.agent, request: request.id ?? crypto.randomUUID() };
-    const fromSupervisor = Boolean(globalThis.process?.env.SHONIN_SUPERVISOR);
-    const terms = { waitMs, conversation, session, canHandBack, needsDevice, fromSupervisor, via };
-    const params = { ...named, subject, ...terms };
-    const frame = JSON.stringify({ params });
-    const room = limits.sourceFrameBytes - 1024;
-    if (frame.length * 3 > room && new TextEncoder().encode(frame).length > room) {
-      throw new ShoninError("too_large");
-    }
-    return (parseJson(frame) as { params: Raise }).params;
+    return {
+      agent: this.agent,
+      request: request.id ?? crypto.randomUUID(),
+      subject,
+      waitMs,
+      conversation,
+      session,
+      canHandBack,
+      needsDevice,
+      fromSupervisor: this.fromSupervisor,
+      via,
+    };
   }
 
   private dial(): void {
     if (["closed", "refused"].includes(this.client.connection)) this.client.connect().catch(() => {});
   }
 
-  private raise(waiting: Waiting): void {
+  private raise(waiting: Waiting, params: Raise): void {
     const waitMs = Math.max(1, Math.ceil(waiting.deadline - Date.now()));
     this.client
-      .call("source.raise", { ...waiting.raise, waitMs })
+      .call("source.raise", { ...params, waitMs })
       .then(({ ask, devices, ending }) => {
         waiting.ask = ask;
         if (ending) this.ended(ending);
@@ -207,7 +213,7 @@ export class ShoninSource {
     clearTimeout(this.outage);
     if (connection === "online") {
       for (const pay of this.owed) pay();
-      for (const waiting of this.waiting.values()) this.raise(waiting);
+      for (const waiting of this.waiting.values()) this.raise(waiting, JSON.parse(waiting.frozen));
     } else if (connection === "refused" || (connection === "reconnecting" && !me)) {
       this.giveUp(lastError);
     } else if (connection === "reconnecting" && outageMs !== undefined) {
@@ -222,6 +228,16 @@ export class ShoninSource {
     this.client.close();
     this.client.me = null;
   }
+}
+
+/** A frame past the limits would end the connection, and take the other asks with it. */
+function checkedJsonOf(params: Raise): string {
+  const json = JSON.stringify(params);
+  const room = limits.sourceFrameBytes - 1024;
+  if (json.length * 3 > room && new TextEncoder().encode(json).length > room)
+    throw new ShoninError("too_large");
+  checkShape(json, FRAME);
+  return json;
 }
 
 function unanswered(ask: string | null, state: SourceOutcome["state"], cause: Cause | null): SourceOutcome {

@@ -15,7 +15,14 @@ interface Row {
 
 /** The grants that the bridge holds. Each covers one exact call of one source, and answers it with `once`. */
 export class HeldGrants {
-  constructor(private readonly db: Database) {}
+  /** The calls that have had a grant since this bridge began. Any other call needs no query. */
+  private readonly fingerprints: Set<string>;
+
+  constructor(private readonly db: Database) {
+    this.fingerprints = new Set(
+      db.all<{ fingerprint: string }>("SELECT fingerprint FROM held_grants").map((row) => row.fingerprint),
+    );
+  }
 
   list(): Grant[] {
     const sql = "SELECT id, uses, listing FROM held_grants WHERE expires_at > ? ORDER BY rowid";
@@ -36,7 +43,7 @@ export class HeldGrants {
   }
 
   spend({ ask, terms }: AskRecord): Decision | null {
-    if (!terms || !ask.offered.includes("once")) return null;
+    if (!terms || !this.fingerprints.has(terms.fingerprint) || !ask.offered.includes("once")) return null;
     const [grant] = this.db
       .all<Row>(
         `SELECT id, uses, listing FROM held_grants
@@ -103,6 +110,7 @@ export class HeldGrants {
       grant.expiresAt,
       JSON.stringify(grant),
     );
+    this.fingerprints.add(terms.fingerprint);
     return grant.id;
   }
 }

@@ -1,4 +1,3 @@
-import type { z } from "zod";
 import { limits } from "./constants.js";
 import { ShoninError } from "./errors.js";
 
@@ -12,19 +11,9 @@ export function parseJson(text: string): unknown {
   }
 }
 
-export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const faults = parsed.error.issues
-    .slice(0, 3)
-    .map(({ path, message }) => `${path.join(".") || "message"}: ${message}`);
-  throw new ShoninError("bad_request", faults.join("; ").slice(0, 500));
-}
-
 /** Counted on the text, so that millions of brackets are refused before they become objects. */
-function checkShape(text: string): void {
-  let depth = 0;
-  let values = 0;
+export function checkShape(text: string, around = { depth: 0, values: 0 }): void {
+  let { depth, values } = around;
   let inString = false;
   for (let index = 0; index < text.length; index++) {
     const character = text[index];

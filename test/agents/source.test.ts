@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HttpClient, ShoninSource } from "../../src/client/index.js";
+import { limits } from "../../src/protocol/constants.js";
 import { TestBridge } from "../support/bridge.js";
 import { until } from "../support/scratch.js";
 
@@ -95,9 +96,12 @@ describe("with no verdict", () => {
 
   test("a call past the limits fails alone", async () => {
     const { ask, outcome } = await raise();
-    const deep = JSON.parse(`${"[".repeat(300)}${"]".repeat(300)}`);
-    const failure = (value) => source.ask({ call: { tool: "x", arguments: { value } } }).catch((e) => e.code);
-    expect(await failure(deep)).toBe("bad_request");
+    const failure = (value) =>
+      source.ask({ call: { tool: "x", arguments: { value } }, waitMs: 1 }).catch((e) => e.code);
+    // The frame, its parameters, the subject, the call and its arguments are five levels.
+    const nested = (depth) => JSON.parse("[".repeat(depth - 5) + "]".repeat(depth - 5));
+    expect(await failure(nested(limits.nesting))).toMatchObject({ state: "expired" });
+    expect(await failure(nested(limits.nesting + 1))).toBe("bad_request");
     expect(await failure("あ".repeat(6_000_000))).toBe("too_large");
     await phone.decide(ask, { choice: "once" });
     expect((await outcome).state).toBe("allowed");
@@ -139,6 +143,26 @@ describe("a source's credential", () => {
     await expect(again("rm -rf /")).rejects.toMatchObject({ code: "bad_request" });
   });
 
+  test("cannot take a waiting ask's verdict for another call", async () => {
+    const { ask, outcome } = await raise({ id: "taken" });
+    const other = newSource().ask({
+      id: "taken",
+      call: { tool: "Bash", arguments: { command: "rm -rf a" } },
+    });
+    await expect(other).rejects.toMatchObject({ code: "bad_request" });
+    await phone.decide(ask, { choice: "once" });
+    expect((await outcome).state).toBe("allowed");
+  });
+
+  test("has one conversation for each session, in whatever order they ask", async () => {
+    const ids: string[] = [];
+    for (const session of ["a", "a", "b", "a"]) {
+      const { ask } = await raise({ session });
+      ids.push((await phone.decide(ask, { choice: "deny" })).conversation.id);
+    }
+    expect(ids.map((id) => ids.indexOf(id))).toEqual([0, 0, 2, 0]);
+  });
+
   test("is offered nothing lasting without a session", async () => {
     const { ask } = await raise();
     expect(ask).toMatchObject({ offered: ["once", "deny"], reach: {} });
@@ -158,6 +182,20 @@ describe("a restart of the bridge", () => {
       expect((await outcome).state).toBe("allowed");
     },
   );
+
+  test("keeps a grant in force, and an ask as it was raised", async () => {
+    const granted = await raise({ session: "s" });
+    await phone.decide(granted.ask, { choice: "session" });
+    const call = { tool: "Bash", arguments: { command: "touch before" } };
+    const { ask, outcome } = await raise({ call });
+    call.arguments.command = "touch after";
+    await bridge.kill();
+    await bridge.serve();
+    await until(() => phone.decide(ask, { choice: "once" }));
+    expect((await outcome).state).toBe("allowed");
+    const again = { call: { tool: "Bash", arguments: { command: granted.command } }, session: "s" };
+    expect(await source.ask(again)).toMatchObject({ state: "allowed", by: { kind: "grant" } });
+  });
 
   test("closes an ask whose source gave up meanwhile", async () => {
     const { ask, outcome } = await raise({}, newSource({ outageMs: 50 }));
