@@ -146,3 +146,12 @@ test("the log of a bridge that was started on demand is JSON lines, and is rotat
     JSON.parse(readFileSync(homeFiles(bridge.home).log, "utf8").trim().split("\n").at(-1) ?? "").msg,
   ).toBe("last");
 });
+
+test("a line reaches that log while the bridge runs", async () => {
+  const { logger, close } = await createLogger(homeFiles(bridge.home).log);
+  for (const word of ["first", "second"]) {
+    logger.info(word);
+    await expect.poll(() => readFileSync(homeFiles(bridge.home).log, "utf8")).toContain(word);
+  }
+  await close();
+});

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import { tuneEngine } from "../../bridge/engine.js";
 import { readIfPresent } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { ShoninError } from "../../protocol/errors.js";
@@ -56,7 +57,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const flags = Object.entries({ port, host, publicUrl, lan, tls, httpsPort }).filter(
     ([, value]) => value !== undefined,
   );
-  keepHeapSmall();
+  tuneEngine();
   const { checkSettings, readSettings } = await import("../../home/settings.js");
   const { runBridge } = await import("../../bridge/run.js");
   const home = shoninHome();
@@ -70,13 +71,6 @@ async function serve(options: ServeOptions): Promise<void> {
   );
   // Requests to Hermes or a push service that are still under way are of no more use.
   process.exit();
-}
-
-/** Left alone, V8 holds on to 30 MiB more after any busy spell. It grows from the first import, so this comes before. */
-function keepHeapSmall(): void {
-  const { setFlagsFromString } = process.getBuiltinModule("node:v8");
-  setFlagsFromString("--semi-space-growth-factor=1");
-  setFlagsFromString("--optimize-for-size");
 }
 
 function directHermes({
