@@ -5,7 +5,7 @@ import { homeFiles } from "../dist/home/paths.js";
 import { SqliteAskStore } from "../dist/store/ask-store.js";
 import { Database } from "../dist/store/database.js";
 import { call, cleanUp, cycleOn, end, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
-import { interleaved, rounded } from "./stats.mjs";
+import { interleaved, percentiles, rounded } from "./stats.mjs";
 
 /** 1,000 asks at once to a bridge that has just started, until a device has them all. The median of five. */
 export async function measureBurst(floor) {
@@ -22,6 +22,18 @@ export async function measureBurst(floor) {
   };
   const ms = (await interleaved({ burst }, { blocks: 5, each: 1 })).burst.p50;
   return { refused, ms, floors: Math.round(ms / floor.p50) };
+}
+
+/** A person's bridge sees few asks, so V8 has optimised nothing: the first cycle of a new one, and the next ten. */
+export async function measureCold() {
+  const [first, next] = [[], []];
+  for (let bridges = 0; bridges < 9; bridges++) {
+    const cycle = await cycleOn(await startBridge());
+    first.push(await cycle());
+    for (let count = 0; count < 10; count++) next.push(await cycle());
+    await cleanUp();
+  }
+  return { firstMs: percentiles(first).p50, nextMs: percentiles(next).p50 };
 }
 
 /** A home whose log holds that many copies of a real entry, with asks waiting and devices paired. */

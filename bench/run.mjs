@@ -5,13 +5,14 @@ import { measureCard } from "./card.mjs";
 import { measureCommands } from "./commands.mjs";
 import { startFloor } from "./floor.mjs";
 import { measureHermes } from "./hermes.mjs";
-import { measureBurst, measureMemory, measureScale } from "./load.mjs";
+import { measureBurst, measureCold, measureMemory, measureScale } from "./load.mjs";
 import { cleanUp, cycleOn, leaveWaiting, startBridge } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 const MEASURES = {
   burst: measureBurst,
   commands: measureCommands,
+  cold: measureCold,
   scale: measureScale,
   hermes: measureHermes,
   card: () => measureCard(),
