@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { tuneEngine } from "../../bridge/engine.js";
+import { keepHeapSmall } from "../../bridge/engine.js";
 import { readIfPresent } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { ShoninError } from "../../protocol/errors.js";
@@ -57,7 +57,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const flags = Object.entries({ port, host, publicUrl, lan, tls, httpsPort }).filter(
     ([, value]) => value !== undefined,
   );
-  tuneEngine();
+  keepHeapSmall();
   const { checkSettings, readSettings } = await import("../../home/settings.js");
   const { runBridge } = await import("../../bridge/run.js");
   const home = shoninHome();
