@@ -12,6 +12,11 @@ export interface Proposal extends Intent, Pick<Decision, "by" | "proof"> {
   shownText: string | null;
 }
 
+interface Claim {
+  record: AskRecord;
+  verdict: Verdict;
+}
+
 interface Flight {
   sourceId: string;
   decisionId: string;
@@ -134,27 +139,24 @@ export class Relay {
     );
   }
 
-  private async claim(
-    proposal: Proposal,
-    together = false,
-  ): Promise<{ record: AskRecord; verdict: Verdict } | null> {
+  private async claim(proposal: Proposal, together = false): Promise<Claim | null> {
     const { askId, choice, grant, text, shownText, by, proof } = proposal;
     if (choice === "retry")
       throw new ShoninError("not_offered", "Only a closed ask can be retried, by itself.");
     const decision: Decision = { id: randomUUID(), choice, grant, text: shownText, by, proof };
-    const verdictOn = ({ ask }: AskRecord): Verdict => {
-      const option = choice === "answer" && text ? optionNamedBy(ask, text) : null;
-      return { decision: decision.id, choice, text, option };
-    };
     const check = (waiting: AskRecord): void => {
       checkIntent(waiting.ask, proposal);
       const source = this.sources.get(waiting.ask.source.id);
       if (!source) throw new ShoninError("source_offline", undefined, { ask: waiting.ask });
       if (!together) source.check(waiting, choice);
     };
-    const send = (claimed: AskRecord): void => this.send(claimed, verdictOn(claimed));
-    const record = await this.queue.claim(askId, decision, check, together ? undefined : send);
-    return record && { record, verdict: verdictOn(record) };
+    let claimed: Claim | null = null;
+    await this.queue.claim(askId, decision, check, (record) => {
+      const option = choice === "answer" && text ? optionNamedBy(record.ask, text) : null;
+      claimed = { record, verdict: { decision: decision.id, choice, text, option } };
+      if (!together) this.send(record, claimed.verdict);
+    });
+    return claimed;
   }
 
   private send(record: AskRecord, verdict: Verdict): void {
