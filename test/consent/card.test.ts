@@ -99,6 +99,7 @@ describe("the plain-language line", () => {
     ["curl https://good.com@evil.com/a", "Send or fetch data over the network", "evil.com"],
     ["./ls", "Run the program ./ls", "./ls"],
     ["mkfs.ext4 /dev/sda", "Overwrite a disk or raw data", "mkfs.ext4 /dev/sda"],
+    ["mkfs.a-b", "Run the program mkfs.a-b", "mkfs.a-b"],
     ["pip3 install a", "Install or remove packages", "pip3 install a"],
     [". a.sh", "Run a script", ". a.sh"],
     ["$X a", "Run a command that is only known at run time", "$X a"],

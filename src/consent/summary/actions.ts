@@ -110,7 +110,7 @@ export function actionsOf({ words, node, delegates }: ShellCommand): Action[] {
     return [runsItsInput(words) && !hasOwnText ? "runInput" : "script", ...sets];
   }
   const given = ` ${words.slice(1).map(textOf).join(" ")} `;
-  const rules = RULES_OF.get(program.startsWith("mkfs.") ? "mkfs" : program);
+  const rules = RULES_OF.get(/^mkfs\.\w+$/.test(program) ? "mkfs" : program);
   const action = rules?.find(([, , pattern]) => pattern?.test(given) ?? true)?.[1];
   if (!isStandard && (action === undefined || rankOf(action) > rankOf("unknown"))) return own;
   const saves =
