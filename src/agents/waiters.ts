@@ -51,20 +51,16 @@ export class Waiters implements Source {
     if (!this.peerOf(record)) throw new ShoninError("source_offline", undefined, { ask });
   }
 
-  deliver(record: AskRecord, { decision, choice, text, option }: Verdict): void {
+  deliver(record: AskRecord, verdict: Verdict): void {
     const { ask, key: request, decisions } = record;
     const peer = this.peerOf(record);
     const by = decisions.at(-1)?.by;
     if (!peer || !by) return;
-    const { agent } = ask.source;
     this.core.hub.tell(peer, "source.verdict", {
-      agent,
+      agent: ask.source.agent,
       request,
       ask: ask.id,
-      decision,
-      choice,
-      text,
-      option,
+      ...verdict,
       by,
     });
   }

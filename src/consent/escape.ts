@@ -37,7 +37,7 @@ export function escapeLine(text: string): string {
 }
 
 export function onOneLine(escaped: string): string {
-  return separateBackslashes(escaped.includes("\n") ? escaped.replaceAll("\n", escapeOf("\n")) : escaped);
+  return separateBackslashes(escaped.replaceAll("\n", escapeOf("\n")));
 }
 
 /** The last step of escaping, for whole lines: a space that ends one becomes visible. */

@@ -2,7 +2,7 @@
 // run, or change what runs, is enough to show it.
 import { readShell, type ShellReading } from "../shell/read.js";
 import { placesInCode } from "./code-places.js";
-import { type Findings, findSecrets, mayHoldSecrets } from "./find.js";
+import { type Findings, findSecrets } from "./find.js";
 import { Allow, DESTROYS, type Passage, uniformPassage } from "./places.js";
 import { type Occurrence, searchFor } from "./search.js";
 import { isShellScript, placesInShell } from "./shell-places.js";
@@ -26,7 +26,6 @@ const MAX_DEPTH = 3;
 export function candidatesIn(texts: Pick<CallText, "text" | "name">[]): Map<string, boolean> {
   const values = new Map<string, boolean>();
   for (const { text, name } of texts) {
-    if (!name && !mayHoldSecrets(text)) continue;
     for (const [value, evident] of findSecrets(text, name).values)
       values.set(value, evident || !!values.get(value));
   }

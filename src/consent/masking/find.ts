@@ -73,11 +73,6 @@ const SHAPES = new RegExp(
 /** What every lead, shape and key contains, so that most texts are done with after one pass. */
 const HINT = /[=:_]|--|-[pau]|Bearer|[a-z]-[\w-]{16}|A[KS]IA|AIza|ya29|SG\.|eyJ/;
 
-/** By the text alone: its name may still make it one. */
-export function mayHoldSecrets(text: string): boolean {
-  return HINT.test(text);
-}
-
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name.slice(-32)) || /[A-Z]_(?:KEY|PAT)$/.test(name);
 }
@@ -94,7 +89,7 @@ export function findSecrets(text: string, name = ""): Findings {
     found.slots.add(scheme.length);
     if (couldBeSecret(value, scheme !== "")) found.values.set(value, false);
   }
-  if (!mayHoldSecrets(text)) return found;
+  if (!HINT.test(text)) return found;
   for (const lead of LEADS) followLead(lead, text, found);
   for (const [token] of allMatches(SHAPES, text)) {
     if (token.length <= MAX_SECRET_LENGTH && !isPlainWords(token)) found.values.set(token, true);

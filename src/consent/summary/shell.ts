@@ -41,13 +41,10 @@ export function describeShell(reading: ShellReading, presenter: Presenter, setti
     return { en: `run the program ${shown}`, ja: `プログラム ${shown} を実行` };
   });
   const named = Math.max(MAX_NAMED, actions.filter((action) => rankOf(action) <= rankOf("unknown")).length);
-  const subjects: string[] = [];
-  for (const action of actions) {
-    if (action === "write") for (const output of reading.outputs) subjects.push(output);
-    for (const command of byAction.get(action) ?? []) {
-      for (const subject of subjectsOf(command, action)) subjects.push(subject);
-    }
-  }
+  const subjects = actions.flatMap((action) => [
+    ...(action === "write" ? reading.outputs : []),
+    ...(byAction.get(action) ?? []).flatMap((command) => subjectsOf(command, action)),
+  ]);
   return {
     summary: sentenceOf(phrases.slice(0, named), phrases.length > named, reading),
     specifics: specificsOf(subjects, presenter, setting),
