@@ -26,7 +26,8 @@ export function Chat(): VNode {
   const action = useAction();
   const activity = data?.activity ?? [];
   const ask = openAsks.value.find(({ conversation }) => conversation.id === data?.conversation);
-  const lastBoundary = activity.findLast(({ kind }) => kind !== "reply");
+  // A stopped tool, like a reply, may report after its turn has ended.
+  const lastBoundary = activity.findLast(({ kind }) => /^(said|tool_started|turn_)/.test(kind));
   const running = lastBoundary !== undefined && !lastBoundary.kind.startsWith("turn_");
   const canSend = online.value && gateway !== undefined && !ask && !action.busy && draft.value.trim() !== "";
 
