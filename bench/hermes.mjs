@@ -15,8 +15,18 @@ const STOPWATCH = `
 import json, os, threading, time
 from hermes_cli.plugins import get_plugin_manager
 spent, rows = [0.0], []
+def untimed(work):
+    def run(*args):
+        start = time.perf_counter()
+        try:
+            return work(*args)
+        finally:
+            spent[0] -= time.perf_counter() - start
+    return run
 def timed(hook):
     def run(**kw):
+        if "next_call" in kw:
+            kw["next_call"] = untimed(kw["next_call"])
         start = time.perf_counter()
         result = hook(**kw)
         spent[0] += time.perf_counter() - start
@@ -27,8 +37,9 @@ def timed(hook):
         return result
     return run
 def before(**_):
-    for name in ("pre_tool_call", "post_tool_call"):
-        hooks = get_plugin_manager()._hooks[name]
+    manager = get_plugin_manager()
+    for name in ("tool_request", "pre_tool_call", "tool_execution", "post_tool_call"):
+        hooks = manager._hooks.get(name) or manager._middleware[name]
         hooks[:] = [timed(hook) if hook.__name__ == name else hook for hook in hooks]
 def after(**_):
     with open(os.path.join(os.environ["HERMES_HOME"], "stopwatch.json"), "w") as out:

@@ -1,9 +1,9 @@
-"""Shōnin's Hermes plugin. It stays inert until a gateway connects its adapter."""
+"""Shōnin's Hermes plugin. It does nothing until a gateway connects its adapter, or a tool is called."""
 
 from typing import Any
 
-from .hooks import HOOKS
-from .origins import PLATFORM
+from .calls import PLATFORM
+from .hooks import HOOKS, MIDDLEWARE
 
 
 def register(ctx: Any) -> None:
@@ -16,3 +16,5 @@ def register(ctx: Any) -> None:
     ctx.register_platform(name=PLATFORM, label="Shōnin", adapter_factory=build_adapter, check_fn=lambda: True)
     for name, hook in HOOKS.items():
         ctx.register_hook(name, hook)
+    for kind, middleware in MIDDLEWARE.items() if hasattr(ctx, "register_middleware") else ():
+        ctx.register_middleware(kind, middleware)

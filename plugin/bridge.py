@@ -9,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from .origins import Json
+from .calls import Json
 
 # A service's PATH is bare, so the usual homes of Node and of npm's global programs are searched too.
 _USUAL_FOLDERS = (
@@ -19,6 +19,9 @@ _USUAL_FOLDERS = (
 # The gateway's environment holds its providers' keys, which the bridge has no use for.
 _INHERITED = re.compile(r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|NODE_EXTRA_CA_CERTS|SHONIN_\w+")
 _RETRY_SECONDS = 5.0
+_STARTING_SECONDS = 15.0
+# A bridge of ours that exits at once may have lost the lock to one that is about to serve.
+_RIVAL_SECONDS = 1.5
 
 
 class UnavailableError(Exception):
@@ -32,6 +35,15 @@ class Bridge:
         self._token_file = Path(settings.get("token_file") or self.home / "source.token").expanduser()
         self._child: subprocess.Popen[bytes] | None = None
         self._next_start = 0.0
+        self._expected_until = 0.0
+        # Whether to start a bridge that has never run, and so has no device.
+        self.starts_new = False
+
+    def is_starting(self) -> bool:
+        return time.monotonic() < self._expected_until
+
+    def has_answered(self) -> None:
+        self._expected_until = 0.0
 
     def own_paths(self) -> list[str]:
         return [
@@ -68,8 +80,9 @@ class Bridge:
             return
         if self._child and self._child.returncode > 0:
             self._child, self._next_start = None, time.monotonic() + _RETRY_SECONDS
+            self._expected_until = time.monotonic() + _RIVAL_SECONDS
             raise UnavailableError(f"the bridge did not start. See {self.home / 'bridge.log'}, or run `shonin serve`")
-        if time.monotonic() < self._next_start:
+        if time.monotonic() < self._next_start or not (self.starts_new or (self.home / "shonin.db").exists()):
             return
         environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
         self._child = subprocess.Popen(
@@ -81,6 +94,7 @@ class Bridge:
             stderr=subprocess.DEVNULL,
             start_new_session=True,
         )
+        self._expected_until = time.monotonic() + _STARTING_SECONDS
 
     def _command(self) -> list[str]:
         recorded: list[str] = self._settings.get("command") or []

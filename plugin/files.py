@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from types import SimpleNamespace
 
-from . import hermes_private
-from .origins import Call, Json
+from .calls import Call, Json
+from .dialects.paths import apply_edit, resolve_path
 
 _MAX_BYTES = 2 * 1024 * 1024
 _BOM = "\ufeff"
@@ -25,7 +25,7 @@ class DryRun:
 
     def is_stale(self) -> bool:
         """Whether a file has changed since, or a name now leads to another file."""
-        moved = any(hermes_private.resolve_path(name, self._task_id) != to for name, to in self._resolved.items())
+        moved = any(resolve_path(name, self._task_id) != to for name, to in self._resolved.items())
         return moved or any(_read(path) != text for path, text in self._before.items())
 
     def read_file_raw(self, name: str) -> SimpleNamespace:
@@ -49,7 +49,7 @@ class DryRun:
         return self._put(name, None)
 
     def _path(self, name: str) -> str:
-        path = self._resolved.setdefault(name, hermes_private.resolve_path(name, self._task_id))
+        path = self._resolved.setdefault(name, resolve_path(name, self._task_id))
         if path not in self._before:
             self._before[path] = _read(path)
         return path
@@ -70,7 +70,7 @@ def dry_run(call: Call) -> DryRun | None:
     files = DryRun(call.task_id)
     try:
         if call.tool == "patch":
-            hermes_private.apply_edit(call.arguments, files)
+            apply_edit(call.arguments, files)
         else:
             files.write_file(call.arguments["path"], call.arguments["content"])
     except Exception:

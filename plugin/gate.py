@@ -7,8 +7,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from . import hermes_private
-from .origins import Call, Json
+from .calls import Call, Json
+from .dialects import is_understood
+from .dialects.names import has
+from .dialects.paths import resolve_path
+from .dialects.settings import approvals, is_yolo
 
 NOBODY_TO_ASK = "BLOCKED: this call needs a person's approval, and there is nobody to ask here."
 
@@ -38,15 +41,23 @@ class Gate:
     def directive(self, call: Call) -> Json | None:
         if not call.touches_shonin and call.tool not in self._tools:
             return None
-        # Wherever Hermes would skip the question, it would run the call.
-        cron_unfixed = hermes_private.missing() and os.getenv("HERMES_CRON_SESSION")
-        if not call.origin["platform"] or cron_unfixed or (call.touches_shonin and hermes_private.is_asking_off()):
+        if (call.touches_shonin and is_yolo()) or not _will_be_asked(call):
+            call.unanswerable = True
             return {"action": "block", "message": NOBODY_TO_ASK}
-        if not call.touches_shonin:
-            return {"action": "approve", "message": f"{call.tool} is gated by shonin", "rule_key": call.tool}
-        # A rule that is never used again cannot be granted for good, from here or from elsewhere.
-        message = "it touches shonin's own state or command line"
-        return {"action": "approve", "message": message, "rule_key": f"shonin:{uuid.uuid4().hex}"}
+        rule, message = call.tool, f"{call.tool} is gated by shonin"
+        if call.touches_shonin:
+            # A rule that is never used again cannot be granted for good, from here or from elsewhere.
+            rule, message = f"shonin:{uuid.uuid4().hex}", "it touches shonin's own state or command line"
+        call.rule = f"plugin_rule:{rule}"
+        return {"action": "approve", "message": message, "rule_key": rule}
+
+
+def _will_be_asked(call: Call) -> bool:
+    """Wherever Hermes skips the question, it runs the call. `guards` prevents that, if it can."""
+    if is_understood() and has("_run_approval_gate"):
+        return True
+    has_prompt = call.origin.kind in ("chat", "cli", "tui") and not call.origin.subagent
+    return has_prompt and approvals()["mode"] != "off"
 
 
 def _spellings(path: str) -> list[str]:
@@ -57,8 +68,8 @@ def _spellings(path: str) -> list[str]:
 
 def _resolved(path: str, task_id: str) -> str:
     try:
-        return hermes_private.resolve_path(path, task_id)
-    except (OSError, ValueError, RuntimeError, AttributeError, ImportError):
+        return resolve_path(path, task_id)
+    except (OSError, ValueError, RuntimeError, AttributeError):
         return path
 
 

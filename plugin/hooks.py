@@ -1,130 +1,152 @@
-"""Hermes's hooks. They run on the agent's own thread, so they only note things down and return."""
+"""Hermes's hooks. The agent waits for each, so they only note things down and return."""
 
 import json
 import logging
 import threading
-import time
 from collections.abc import Callable
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-from . import hermes_private
-from .approvals import Approval, Blocked
-from .gate import NOBODY_TO_ASK, Gate
-from .ledger import Ledger
-from .origins import API_PLATFORM, PLATFORM, Call, Json, current_call, origin_here, subagent_origins
-from .questions import Clarification
+from . import answers, guards, prompts
+from .approvals import Blocked
+from .calls import PLATFORM, Call, Json, Origin, current_call, running_call
+from .dialects import terminal
+from .dialects.cron import keep_to_cron_jobs
+from .dialects.settings import setting
+from .origins import origin_here, subagent_origins
+from .runtime import Runtime
 
 logger = logging.getLogger(__name__)
 
 # Tool activity is a one-line preview. Cutting a long value instead could leave half a secret unmasked.
 _PREVIEW_CHARACTERS = 4096
+_BLOCK_MARKS = ("BLOCKED", "pending_approval", "Asking the user")
+
+# By turn and call id. Of calls that run side by side, the context may hold only the last.
+_running: dict[tuple[str, str], Call] = {}
+_starting = threading.Lock()
 
 
-@dataclass
-class Watch:
-    ledger: Ledger
-    gate: Gate
-    # By turn and call id. Of calls that run side by side, the context holds only the last.
-    running: dict[tuple[str, str], Call] = field(default_factory=dict)
-    # Lasting answers that Hermes may not have stored yet: (session, classes, choice), and when.
-    unstored: list[tuple[tuple[str, list[str], str], float]] = field(default_factory=list)
+def runtime() -> Runtime | None:
+    """None where the platform is switched off."""
+    with _starting:
+        return _start()
 
 
-# None, and so every hook does nothing, until a gateway connects the adapter.
-watch: Watch | None = None
-
-# The ask that this thread waits on. It reaches send_exec_approval, and the post hook.
-current_ask: ContextVar[Approval | None] = ContextVar("shonin_ask", default=None)
-
-
-def pre_tool_call(tool_name: str, args: Json, task_id: str = "", session_id: str = "", **ids: Any) -> Json | None:
-    if not (active := watch):
+@cache
+def _start() -> Runtime | None:
+    platform = setting("platforms", PLATFORM)
+    if platform.get("enabled") is False:
         return None
+    started = Runtime(platform.get("extra") or {})
+    answers.install(started)
+    guards.install(started)
+    keep_to_cron_jobs()
+    return started
+
+
+@cache
+def _panel_wrapper(active: Runtime) -> Callable[..., str]:
+    return partial(prompts.show_panel, active)
+
+
+def tool_request(tool_name: str, args: Json, **ids: Any) -> None:
+    """Runs on the tool's own thread, which `pre_tool_call` may not."""
+    if active := runtime():
+        _begin(tool_name, args, ids)
+        terminal.wrap_callback(_panel_wrapper(active))
+
+
+def pre_tool_call(tool_name: str, args: Json, **ids: Any) -> Json | None:
     try:
-        script = None if ids.get("tool_call_id") else _calling_script()
-        call = Call(tool_name, args, task_id, script.origin if script else origin_here(session_id), script)
+        if not (active := runtime()):
+            return None
+        call = _known(tool_name, ids)
+        if not call or call.checked:
+            call = _begin(tool_name, args, ids)
+        call.arguments, call.checked = args, True
         call.touches_shonin = active.gate.touches_shonin(call)
-        current_call.set(call)
-        if ids.get("tool_call_id"):
-            active.running[_key(ids)] = call
         brief = {name: _brief(value) for name, value in args.items()}
         _activity(active, call.origin, {"kind": "tool_started", "tool": tool_name, "arguments": brief})
         return active.gate.directive(call)
     except Exception:
-        # Hermes ignores a hook that raises, and would run a gated tool unasked.
+        # Hermes may ignore a hook that raises, and would run a gated tool unasked.
         logger.exception("shonin could not check a tool call")
-        return {"action": "block", "message": "BLOCKED: shonin could not check this call. See the gateway's log."}
+        return {"action": "block", "message": "BLOCKED: shonin could not check this call. See Hermes's log."}
 
 
-def pre_approval_request(command: str, session_key: str, surface: str = "", **ids: Any) -> None:
-    if not (active := watch) or surface in ("smart", "cli") or hermes_private.missing():
-        return
-    current_ask.set(None)
-    call = active.running.get(_key(ids)) or current_call.get()
-    if call:
-        call.asked = True
-    if entry := hermes_private.new_entry(session_key, command):
-        ask = Approval(entry, session_key, surface, call if call and not call.ended else None)
-        entry.data["shonin_id"] = ask.key
-        current_ask.set(ask)
-        active.ledger.open(ask)
+def tool_execution(tool_name: str, args: Json, next_call: Callable[[Json], Any], **ids: Any) -> Any:
+    if call := _known(tool_name, ids):
+        current_call.set(call)
+        call.threads.add(threading.get_ident())
+    return next_call(args)
+
+
+def pre_approval_request(**hook: Any) -> None:
+    if hook.get("surface") != "smart" and (active := runtime()):
+        prompts.announced(active, hook)
 
 
 def post_approval_response(choice: str, surface: str = "", **_: Any) -> None:
-    if not (active := watch) or surface in ("smart", "cli") or not (ask := current_ask.get()):
-        return
-    current_ask.set(None)
-    if choice in ("session", "always"):
-        active.unstored[:] = [*active.unstored[-20:], ((ask.session, ask.classes, choice), time.monotonic())]
-    if ask.call and ask.call.tool == "execute_code":
-        # A script's time limit runs from when it is allowed.
-        ask.call.started = time.time()
-    active.ledger.end(ask, ask.ending_for(choice, active.ledger.decision_on(ask)))
+    if surface != "smart" and (active := runtime()):
+        prompts.answered(active, choice)
 
 
-def post_tool_call(tool_name: str, result: Any = "", status: str = "", session_id: str = "", **ids: Any) -> None:
-    if not (active := watch):
+def post_tool_call(tool_name: str, result: Any = "", status: str = "", **ids: Any) -> None:
+    if not (active := runtime()):
         return
-    call = active.running.pop(_key(ids), None) if ids.get("tool_call_id") else current_call.get()
-    origin = call.origin if call else origin_here(session_id)
-    failed = status not in ("ok", "")
-    _activity(active, origin, {"kind": "tool_failed" if failed else "tool_finished", "tool": tool_name})
-    if not call or call.ended or call.tool != tool_name:
+    call = _known(tool_name, ids)
+    _running.pop(_key(ids), None)
+    origin = call.origin if call else origin_here(ids.get("session_id", ""))
+    _activity(active, origin, {"kind": "tool_finished" if status in ("ok", "") else "tool_failed", "tool": tool_name})
+    if not call:
         return
-    if tool_name == "clarify":
-        for ask in active.ledger.waiting():
-            if isinstance(ask, Clarification) and ask.call is call:
-                active.ledger.end(ask, ask.ending_for(result, active.ledger.decision_on(ask)))
-    if not call.asked and (block := _block_in(result, status)):
-        active.ledger.open(Blocked(call, *block))
+    if not call.asked and (reason := _block_in(result, status)):
+        active.ledger.open(Blocked(call, reason))
     call.ended = True
 
 
 def subagent_start(child_session_id: str = "", parent_session_id: str = "", **_: Any) -> None:
-    if watch and child_session_id:
-        subagent_origins[child_session_id] = {**origin_here(parent_session_id), "subagent": True}
+    if child_session_id:
+        parent = running_call()
+        origin = parent.origin if parent else origin_here(parent_session_id)
+        subagent_origins[child_session_id] = replace(origin, subagent=True)
 
 
 def subagent_stop(child_session_id: str = "", **_: Any) -> None:
     subagent_origins.pop(child_session_id, None)
 
 
+def _begin(tool: str, arguments: Json, ids: Json) -> Call:
+    script = None if ids.get("tool_call_id") else _calling_script()
+    origin = script.origin if script else origin_here(ids.get("session_id") or "")
+    call = Call(tool, arguments, ids.get("task_id") or "", origin, script)
+    current_call.set(call)
+    if ids.get("tool_call_id"):
+        _running[_key(ids)] = call
+    return call
+
+
+def _known(tool: str, ids: Json) -> Call | None:
+    call = _running.get(_key(ids)) if ids.get("tool_call_id") else running_call()
+    return call if call and call.tool == tool else None
+
+
 def _calling_script() -> Call | None:
-    """A script's calls have no id, and run on a thread of their own with a copy of its context."""
+    """A script's calls have no id, and run with a copy of its context."""
     last = current_call.get()
     outer = last and (last.parent or last)
-    return outer if outer and outer.tool == "execute_code" and outer.thread != threading.get_ident() else None
+    return outer if outer and outer.tool == "execute_code" and threading.get_ident() not in outer.threads else None
 
 
 def _key(ids: Json) -> tuple[str, str]:
-    return ids.get("turn_id", ""), ids.get("tool_call_id", "")
+    return ids.get("turn_id") or "", ids.get("tool_call_id") or ""
 
 
-def _activity(active: Watch, origin: Json, facts: Json) -> None:
-    if origin["platform"] in (PLATFORM, API_PLATFORM):
-        active.ledger.post({"type": "activity", "origin": origin, **facts})
+def _activity(active: Runtime, origin: Origin, facts: Json) -> None:
+    if origin.platform == PLATFORM or origin.kind == "run":
+        active.ledger.post({"type": "activity", "origin": origin.report(), **facts})
 
 
 def _brief(value: Any) -> Any:
@@ -132,9 +154,9 @@ def _brief(value: Any) -> Any:
     return value if size <= _PREVIEW_CHARACTERS else f"({size} characters)"
 
 
-def _block_in(result: Any, status: str) -> tuple[str, str] | None:
-    """Why Hermes refused a call, and whether for want of somebody to ask."""
-    if not isinstance(result, str) or (status != "blocked" and not any(mark in result[:400] for mark in _MARKS)):
+def _block_in(result: Any, status: str) -> str | None:
+    """Why Hermes refused a call, if it did."""
+    if not isinstance(result, str) or (status != "blocked" and not any(mark in result[:400] for mark in _BLOCK_MARKS)):
         return None
     try:
         body = json.loads(result)
@@ -142,20 +164,15 @@ def _block_in(result: Any, status: str) -> tuple[str, str] | None:
     except (ValueError, AttributeError):
         return None
     if pending:
-        return str(body.get("description")), "nobody_to_ask"
-    if status != "blocked" and not reason.startswith(("BLOCKED", "⚠️")):
-        return None
-    unasked = reason == NOBODY_TO_ASK or "Asking the user" in reason or "without a user present" in reason
-    return reason.split("\n\n")[0], "nobody_to_ask" if unasked else "refused_outright"
+        return str(body.get("description"))
+    return reason.split("\n\n")[0] if status == "blocked" or reason.startswith(("BLOCKED", "⚠️")) else None
 
 
-_MARKS = ("BLOCKED", "pending_approval", "Asking the user")
+def _by_name(*functions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    return {function.__name__: function for function in functions}
 
-HOOKS: dict[str, Callable[..., Any]] = {
-    "pre_tool_call": pre_tool_call,
-    "pre_approval_request": pre_approval_request,
-    "post_approval_response": post_approval_response,
-    "post_tool_call": post_tool_call,
-    "subagent_start": subagent_start,
-    "subagent_stop": subagent_stop,
-}
+
+HOOKS = _by_name(
+    pre_tool_call, pre_approval_request, post_approval_response, post_tool_call, subagent_start, subagent_stop
+)
+MIDDLEWARE = _by_name(tool_request, tool_execution)

@@ -1,12 +1,12 @@
-"""The asks that this gateway has raised, kept until the bridge has committed how each one ended."""
+"""The asks that this process has raised, kept until the bridge has committed how each one ended."""
 
 import threading
 import time
 import uuid
 from queue import SimpleQueue
 
-from . import hermes_private
-from .origins import Call, Json
+from .calls import Call, Json, Origin
+from .dialects import dialect
 
 # While the bridge is away, only this many endings are kept for it.
 _ENDINGS_KEPT = 1000
@@ -15,9 +15,11 @@ _ENDINGS_KEPT = 1000
 class Ask:
     """Something that waits for a person. A subclass knows how to settle it in Hermes."""
 
-    def __init__(self, origin: Json, subject: Json, via: str, deadline: float, call: Call | None) -> None:
+    def __init__(self, origin: Origin, subject: Json, via: str, deadline: float, call: Call | None) -> None:
         self.key = uuid.uuid4().hex
-        self.origin, self.subject, self.via, self.deadline, self.call = origin, subject, [via], deadline, call
+        self.origin, self.subject, self.via, self.deadline = origin, subject, [via], deadline
+        # The call that asks, then the script that made it.
+        self.calls = call.lineage() if call else []
         self.at = time.time()
         # The bridge's message that was applied. It counts only once Hermes confirms it.
         self.decision: Json | None = None
@@ -25,14 +27,17 @@ class Ask:
         # A stop is on its way to Hermes. Releasing the agent before it lands would let the turn go on.
         self.stopping = False
         self.stopped = False
-        self.threads = [each.thread for each in call.lineage()] if call else []
+        # The last decision that found nothing to answer.
+        self.missed: Json | None = None
 
     def report(self) -> Json:
-        facts = {name: getattr(self, name) for name in ("key", "origin", "subject", "at", "deadline", "ending")}
-        return {"type": "ask", **facts, "via": [*self.via], "deciding": self.decision is not None}
+        facts = {name: getattr(self, name) for name in ("key", "subject", "at", "deadline", "ending")}
+        origin, deciding = self.origin.report(), self.decision is not None
+        return {"type": "ask", **facts, "origin": origin, "via": [*self.via], "deciding": deciding}
 
     def is_stopped(self) -> bool:
-        return self.stopped or hermes_private.is_interrupted(self.threads)
+        threads = {thread for call in self.calls if not call.ended for thread in [*call.threads]}
+        return self.stopped or self.origin.has_hung_up or dialect().is_interrupted(threads)
 
     def unanswered(self) -> Json:
         expired = time.time() >= self.deadline
@@ -54,18 +59,22 @@ class Ask:
         """Runs a few times a second. Returns the ending of an ask that went without a word."""
         raise NotImplementedError
 
+    def ended(self) -> None:
+        """Runs once, when it has its ending. It must not wait."""
+
 
 class Ledger:
     """Safe on any thread. Nothing here waits on the network: the link empties the outbox."""
 
     def __init__(self) -> None:
-        self._lock = threading.RLock()
+        # Held while a decision is applied, so that whoever ends the ask sees whether it was.
+        self.lock = threading.RLock()
         self._asks: dict[str, Ask] = {}
         self._outbox: SimpleQueue[Json | None] | None = None
 
     def link(self, outbox: SimpleQueue[Json | None] | None) -> None:
         """A new link is told everything, then that this was all."""
-        with self._lock:
+        with self.lock:
             self._outbox = outbox
             for ask in self._asks.values():
                 self.post(ask.report())
@@ -77,27 +86,30 @@ class Ledger:
             outbox.put(message)
 
     def waiting(self) -> list[Ask]:
-        with self._lock:
+        with self.lock:
             return [ask for ask in self._asks.values() if not ask.ending]
 
     def open(self, ask: Ask) -> None:
-        with self._lock:
+        with self.lock:
+            for key in [key for key, old in self._asks.items() if old.ending][:-_ENDINGS_KEPT]:
+                del self._asks[key]
             self._asks[ask.key] = ask
             self.post(ask.report())
 
     def arrived(self, ask: Ask, via: str) -> None:
-        with self._lock:
+        with self.lock:
             ask.via.append(via)
             self.post({"type": "arrived", "key": ask.key, "via": via})
 
     def end(self, ask: Ask, ending: Json) -> None:
-        with self._lock:
+        with self.lock:
             if not ask.ending:
                 ask.ending = {**ending, "waited": max(0.0, time.time() - ask.at)}
                 self.post({"type": "ended", "key": ask.key, "ending": ask.ending})
+                ask.ended()
 
     def acknowledge(self, key: str) -> None:
-        with self._lock:
+        with self.lock:
             self._asks.pop(key, None)
 
     def decide(self, decision: Json) -> None:
@@ -108,21 +120,21 @@ class Ledger:
         if why := ask.refusal(decision):
             self.post({"type": "refused", "key": ask.key, "decision": decision["decision"], "why": why})
             return
-        # Held throughout, so that whoever ends the ask sees whether the decision was applied.
-        with self._lock:
-            ask.sweep()
-            if not ask.stopping and not ask.is_stopped() and ask.apply(decision):
+        with self.lock:
+            self._sweep(ask)
+            if ask.ending or ask.stopping or ask.is_stopped():
+                return
+            if ask.apply(decision):
                 ask.decision = decision
-
-    def decision_on(self, ask: Ask) -> Json | None:
-        with self._lock:
-            return ask.decision
+                self._sweep(ask)
+            else:
+                ask.missed = decision
 
     def sweep(self) -> None:
         for ask in self.waiting():
-            with self._lock:
-                if ending := ask.sweep():
-                    self.end(ask, ending)
-        with self._lock:
-            for key in [key for key, ask in self._asks.items() if ask.ending][:-_ENDINGS_KEPT]:
-                del self._asks[key]
+            self._sweep(ask)
+
+    def _sweep(self, ask: Ask) -> None:
+        with self.lock:
+            if not ask.ending and (ending := ask.sweep()):
+                self.end(ask, ending)

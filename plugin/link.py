@@ -3,7 +3,9 @@
 import json
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
+from contextvars import copy_context
 from queue import SimpleQueue
 from typing import Any
 
@@ -11,8 +13,8 @@ from websockets.exceptions import ConnectionClosed, WebSocketException
 from websockets.sync.client import ClientConnection, connect
 
 from .bridge import Bridge, UnavailableError
+from .calls import Json
 from .ledger import Ledger
-from .origins import Json
 
 logger = logging.getLogger(__name__)
 # At debug level the library logs every frame, and frames hold raw secrets.
@@ -25,6 +27,7 @@ _NESTING = 150
 _VALUES = 200_000
 _TICK_SECONDS = 0.1
 _REDIAL_SECONDS = 2.0
+_FIRST_DIAL_SECONDS = 2.0
 
 
 class Link:
@@ -34,11 +37,17 @@ class Link:
         self._bridge, self._ledger, self._hello, self._serve = bridge, ledger, hello, serve
         self._stopping = threading.Event()
         self._outbox: SimpleQueue[Json | None] = SimpleQueue()
-        self._dialler = threading.Thread(target=self._dial_forever, name="shonin-link", daemon=True)
+        # How many devices are paired. None while there is no link.
+        self.devices: int | None = None
+        self._dialling_until = time.monotonic() + _FIRST_DIAL_SECONDS
+        self._dialler = _start("shonin-link", self._dial_forever)
+        _start("shonin-sweep", self._sweep_forever)
 
-    def start(self) -> None:
-        self._dialler.start()
-        threading.Thread(target=self._sweep_forever, name="shonin-sweep", daemon=True).start()
+    def reaches_device(self) -> bool:
+        """It waits only for a first dial that is under way, or for a bridge that is starting."""
+        while self.devices is None and (self._bridge.is_starting() or time.monotonic() < self._dialling_until):
+            time.sleep(0.01)
+        return bool(self.devices)
 
     def stop(self) -> None:
         """Gives what is already in the outbox a moment to leave."""
@@ -64,6 +73,7 @@ class Link:
                 problem = str(error)
             except Exception as error:
                 problem = repr(error)
+            self._dialling_until = 0.0
             pause = min(max(pause, _TICK_SECONDS) * 1.5, _REDIAL_SECONDS) if problem else _TICK_SECONDS
             if problem and problem != complaint:
                 logger.warning("shonin is not linked: %s", problem)
@@ -91,7 +101,7 @@ class Link:
             outbox.put(self._hello())
             self._outbox = outbox
             self._ledger.link(outbox)
-            threading.Thread(target=self._write, args=(socket, outbox), name="shonin-write", daemon=True).start()
+            _start("shonin-write", lambda: self._write(socket, outbox))
             try:
                 while not self._stopping.is_set():
                     self._take(json.loads(socket.recv()))
@@ -99,6 +109,7 @@ class Link:
                 if closed.rcvd and closed.rcvd.reason:
                     raise UnavailableError(closed.rcvd.reason) from None
             finally:
+                self.devices = None
                 self._ledger.link(None)
                 outbox.put(None)
 
@@ -107,6 +118,9 @@ class Link:
             self._ledger.decide(message)
         elif message["type"] == "ack":
             self._ledger.acknowledge(message["key"])
+        elif message["type"] == "devices":
+            self.devices = message["paired"]
+            self._bridge.has_answered()
         elif message["type"] == "request":
             self._serve(message)
 
@@ -118,6 +132,13 @@ class Link:
                         socket.send(text)
             except ConnectionClosed:
                 pass
+
+
+def _start(name: str, work: Callable[[], None]) -> threading.Thread:
+    """Where profiles share a gateway, the context says whose settings and grants Hermes is to read."""
+    thread = threading.Thread(target=copy_context().run, args=(work,), name=name, daemon=True)
+    thread.start()
+    return thread
 
 
 def _encode(message: Json) -> str | None:

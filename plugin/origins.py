@@ -1,61 +1,41 @@
-"""Which call is running, and in which conversation."""
+"""Tells where a turn came from. Hermes marks each kind of turn in a way of its own."""
 
-import threading
-import time
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any
+import os
+import re
 
-PLATFORM = "shonin"
-API_PLATFORM = "api_server"
+from .calls import Origin
+from .dialects import gateway, terminal
+from .dialects.names import hermes
 
-Json = dict[str, Any]
-
-
-@dataclass
-class Call:
-    tool: str
-    arguments: Json
-    task_id: str
-    origin: Json
-    # The execute_code call whose script made this one.
-    parent: "Call | None"
-    thread: int = field(default_factory=threading.get_ident)
-    started: float = field(default_factory=time.time)
-    touches_shonin: bool = False
-    asked: bool = False
-    ended: bool = False
-
-    def lineage(self) -> list["Call"]:
-        return [self, *self.parent.lineage()] if self.parent else [self]
+# A subagent's threads may carry no session, so its parent's origin is noted when it starts.
+subagent_origins: dict[str, Origin] = {}
 
 
-# Hermes copies the context into a script's thread, an MCP elicitation and the adapter's callbacks.
-current_call: ContextVar[Call | None] = ContextVar("shonin_call", default=None)
-
-# A subagent's threads carry no session, so its parent's is noted when it starts.
-subagent_origins: dict[str, Json] = {}
-
-
-def origin_here(session_id: str = "") -> Json:
-    from gateway.session_context import get_session_env
-
-    return subagent_origins.get(session_id) or {
-        "platform": get_session_env("HERMES_SESSION_PLATFORM"),
-        "session": get_session_env("HERMES_SESSION_KEY"),
-        "sessionId": session_id,
-        "chat": get_session_env("HERMES_SESSION_CHAT_ID"),
-        "chatName": get_session_env("HERMES_SESSION_CHAT_NAME"),
-        "subagent": False,
-    }
+def origin_here(session_id: str = "") -> Origin:
+    """A process inherits the marks of the chat that started it, so its own marks come first."""
+    if known := subagent_origins.get(session_id):
+        return known
+    if job := re.fullmatch(r"cron_(.+)_\d{8}_\d{6}.*", session_id):
+        return Origin("cron", "", session_id, session_id, name=job[1])
+    if task := os.getenv("HERMES_KANBAN_TASK"):
+        return Origin("kanban", "", session_id, session_id, name=task)
+    cli = terminal.cli_here()
+    if hermes.get_session_env("HERMES_SINGLE_QUERY_SESSION") or (cli and not terminal.is_on_screen(cli)):
+        return Origin("query", "", session_id, session_id)
+    return Origin("cli", "", session_id, session_id) if cli else _by_session(session_id)
 
 
-def chat_origin(chat: str, session: str = "") -> Json:
-    blank = dict.fromkeys(("sessionId", "chatName"), "")
-    return {**blank, "platform": PLATFORM, "session": session, "chat": chat, "subagent": False}
-
-
-def is_attended() -> bool:
-    """Whether this thread works for a chat or a run, rather than for a cron job."""
-    call = current_call.get()
-    return bool((call.origin if call and not call.ended else origin_here())["platform"])
+def _by_session(session_id: str) -> Origin:
+    platform, session, chat, name = (
+        hermes.get_session_env(f"HERMES_SESSION_{part}") for part in ("PLATFORM", "KEY", "CHAT_ID", "CHAT_NAME")
+    )
+    if platform == "api_server":
+        if re.fullmatch(r"run_\w+", session):
+            return Origin("run", platform, session, session_id)
+        client = gateway.current_client.get()
+        return Origin("api", platform, session, session_id, name=client.request.path if client else "", client=client)
+    if platform:
+        return Origin("webhook" if platform.endswith("webhook") else "chat", platform, session, session_id, chat, name)
+    if session and os.getenv("HERMES_GATEWAY_SESSION"):
+        return Origin("tui", "", session, session_id)
+    return Origin("background", "", session_id, session_id)

@@ -55,11 +55,12 @@ async function installAndCheckPython() {
 
 /** A test folder that needs a program of its own installs it in a `prepare.mjs`. */
 async function prepareTestFolders() {
-  for (const path of readdirSync("test", { recursive: true }).filter(
-    (each) => basename(each) === "prepare.mjs",
-  )) {
-    await attempt(`test/${path}`, () => run(process.execPath, [join("test", path)]));
-  }
+  const paths = readdirSync("test", { recursive: true }).filter((path) => basename(path) === "prepare.mjs");
+  await Promise.all(
+    paths.map((path) =>
+      attempt(`test/${path}`, () => run(process.execPath, [join("test", path)], { live: true })),
+    ),
+  );
 }
 
 async function runVitest() {

@@ -23,7 +23,11 @@ export async function hermesFeature(core: Core, direct?: DirectHermes): Promise<
   return {
     sockets: { "/v1/link": gateways.endpoint },
     snapshot: () => ({ gateways: gateways.list(), runs: runs.list() }),
-    isBusy: () => gateways.list().some(({ linked }) => linked),
+    // With no gateway to keep it up, a bridge stays for the devices that wait for the CLI's next ask.
+    isBusy: () =>
+      gateways.isInUse() ||
+      (gateways.list().length === 0 &&
+        core.credentials.devices().some((each) => core.hub.describe(each).online)),
     stop: () => {
       runs.stop();
       plain?.stop();

@@ -12,13 +12,25 @@ import { reachOf, subjectOf } from "../send_exec_approval/reach.js";
 import type { Link } from "./link.js";
 import { Reports } from "./reports.js";
 
-/** A gateway that has the plugin, over all of its links and boots. */
+const GATEWAY = Symbol("gateway");
+
+interface Linked {
+  link: Link;
+  reports: Reports;
+}
+
+/**
+ * A Hermes home that has the plugin, over all of its links and boots. It has at most one gateway, and any number
+ * of other processes, such as the CLI and kanban workers. They are one source, and share its grants.
+ */
 export class PluginGateway implements RunHost, GrantKeeper {
   api: HermesApi | null = null;
   source: Ask["source"];
   info: Gateway;
-  private link: Link | null = null;
-  private reports: Reports | null = null;
+  /** False while only its other processes have linked. */
+  hasGateway = false;
+  /** The gateway's link under `GATEWAY`, and each other process's under its boot. */
+  private readonly links = new Map<string | typeof GATEWAY, Linked>();
 
   constructor(
     private readonly core: Core,
@@ -31,48 +43,52 @@ export class PluginGateway implements RunHost, GrantKeeper {
     this.source = { id, agent: "hermes", name: this.info.name };
   }
 
-  /** A new link replaces any old one, which may be half open. */
-  adopt(link: Link, hello: Hello): void {
-    const { core, id } = this;
-    this.release();
-    this.info = infoOf(id, hello);
-    this.source = { id, agent: "hermes", name: this.info.name };
-    this.api = hello.api && this.info.runsApi ? new HermesApi(hello.api.url, hello.api.key) : null;
-    this.link = link;
-    const reports = new Reports(core, this.runs, this, link, hello, () => {
-      // Linked means that the queue is in step with the gateway, not just that a socket is open.
-      if (this.link !== link) return;
-      this.info = { ...this.info, linked: true };
-      this.changed(this.info);
-      this.runs.resume(this);
-    });
-    this.reports = reports;
-    core.relay.attach(id, reports);
-    link.once("closed", () => this.link === link && this.release());
+  get isInUse(): boolean {
+    return this.links.size > 0;
   }
 
-  release(): void {
-    const { link, reports } = this;
-    if (!link || !reports) return;
-    this.link = this.reports = this.api = null;
-    reports.stop();
-    link.drop();
-    this.core.relay.detach(this.id, reports);
-    this.info = { ...this.info, linked: false };
-    this.changed(this.info);
+  /** A new link replaces that process's old one, which may be half open. */
+  adopt(link: Link, hello: Hello): void {
+    const { core, id } = this;
+    const slot = hello.processOf ? hello.boot : GATEWAY;
+    const isCurrent = (): boolean => this.links.get(slot)?.link === link;
+    this.release(slot);
+    if (slot === GATEWAY) {
+      this.hasGateway = true;
+      this.info = infoOf(id, hello);
+      this.source = { id, agent: "hermes", name: this.info.name };
+      this.api = hello.api && this.info.runsApi ? new HermesApi(hello.api.url, hello.api.key) : null;
+    }
+    const reports = new Reports(core, this.runs, this, link, hello, () => {
+      // Linked means that the queue is in step with the gateway, not just that a socket is open.
+      if (slot !== GATEWAY || !isCurrent()) return;
+      this.setLinked(true);
+      this.runs.resume(this);
+    });
+    this.links.set(slot, { link, reports });
+    for (const route of reports.routes) core.relay.attach(route, reports);
+    link.once("closed", () => isCurrent() && this.release(slot));
+  }
+
+  stop(): void {
+    for (const slot of this.links.keys()) this.release(slot);
   }
 
   request(request: Request): Promise<unknown> {
-    return this.link?.request(request) ?? Promise.reject(new ShoninError("source_offline"));
+    return (
+      this.links.get(GATEWAY)?.link.request(request) ?? Promise.reject(new ShoninError("source_offline"))
+    );
   }
 
   /** The hook has reported the call itself, so the stream adds only that it came this way too. */
-  async onEvent(_run: string, { event, shonin_id: key }: RunEvent): Promise<void> {
-    if (event === "approval.request" && key) await this.core.queue.arrive(this.id, key, "run_events");
+  async onEvent(_run: string, event: RunEvent): Promise<void> {
+    const key = event.shonin_id ?? event.request_id ?? event.prompt_id;
+    if (event.event === "approval.request" && key) await this.core.queue.arrive(this.id, key, "run_events");
   }
 
   async list(): ReturnType<GrantKeeper["list"]> {
-    return HermesGrants.parse(await this.request({ op: "grants" })).map((grant) => ({
+    const all = (await this.requestOfAll({ op: "grants" })).flatMap((reply) => HermesGrants.parse(reply));
+    return [...new Map(all.map((grant) => [JSON.stringify(grant), grant])).values()].map((grant) => ({
       ...grant,
       subject: subjectOf(grant.class),
       reach: reachOf([grant.class], grant.session, true),
@@ -80,7 +96,41 @@ export class PluginGateway implements RunHost, GrantKeeper {
   }
 
   async revoke(grant: SourceGrant): Promise<void> {
-    await this.request({ op: "revoke", class: grant.class, session: grant.session });
+    await this.requestOfAll({ op: "revoke", class: grant.class, session: grant.session });
+  }
+
+  /** Each process holds the grants in its own memory. They go in turn, since they share one config.yaml. */
+  private async requestOfAll(request: Request): Promise<unknown[]> {
+    if (!this.isInUse || (this.hasGateway && !this.links.has(GATEWAY)))
+      throw new ShoninError("source_offline");
+    const replies: unknown[] = [];
+    for (const [slot, { link }] of this.links) {
+      const reply = await link.request(request).catch((error) => {
+        // A process that has just ended holds nothing any more.
+        if (slot === GATEWAY || this.links.has(slot)) throw error;
+        return [];
+      });
+      replies.push(reply);
+    }
+    return replies;
+  }
+
+  private release(slot: string | typeof GATEWAY): void {
+    const linked = this.links.get(slot);
+    if (!linked) return;
+    const { link, reports } = linked;
+    this.links.delete(slot);
+    reports.stop();
+    link.drop();
+    for (const route of reports.routes) this.core.relay.detach(route, reports);
+    if (slot !== GATEWAY) return;
+    this.api = null;
+    this.setLinked(false);
+  }
+
+  private setLinked(linked: boolean): void {
+    this.info = { ...this.info, linked };
+    this.changed(this.info);
   }
 }
 

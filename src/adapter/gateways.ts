@@ -28,7 +28,16 @@ export class Gateways extends EventEmitter<{ changed: [] }> {
   }
 
   list(): Gateway[] {
-    return [...this.known.values()].map(({ info }) => info);
+    return [...this.known.values()].flatMap((gateway) =>
+      gateway instanceof PluginGateway && !gateway.hasGateway ? [] : [gateway.info],
+    );
+  }
+
+  /** Whether a gateway or any other Hermes process is linked. */
+  isInUse(): boolean {
+    return [...this.known.values()].some((gateway) =>
+      gateway instanceof PluginGateway ? gateway.isInUse : gateway.info.linked,
+    );
   }
 
   add(gateway: KnownGateway): void {
@@ -88,12 +97,15 @@ export class Gateways extends EventEmitter<{ changed: [] }> {
   };
 
   stop(): void {
-    for (const gateway of this.known.values()) if (gateway instanceof PluginGateway) gateway.release();
+    for (const gateway of this.known.values()) if (gateway instanceof PluginGateway) gateway.stop();
   }
 
   private greet(link: Link, hello: Hello, credentialId: string): void {
     // The credential is part of the id, so that no source can speak for another's gateway.
-    const id = `gw-${createHash("sha256").update(`${credentialId}\n${hello.instance}`).digest("hex").slice(0, 12)}`;
+    const id = `gw-${createHash("sha256")
+      .update(`${credentialId}\n${hello.processOf ?? hello.instance}`)
+      .digest("hex")
+      .slice(0, 12)}`;
     const known = this.known.get(id);
     const gateway =
       known instanceof PluginGateway
@@ -102,5 +114,14 @@ export class Gateways extends EventEmitter<{ changed: [] }> {
     this.add(gateway);
     this.core.grants.keepers.set(id, gateway);
     gateway.adopt(link, hello);
+    if (hello.countsDevices) this.countDevicesFor(link);
+  }
+
+  private countDevicesFor(link: Link): void {
+    const { credentials } = this.core;
+    const tell = (): void => link.send({ type: "devices", paired: credentials.devices().length });
+    credentials.on("changed", tell);
+    link.once("closed", () => credentials.off("changed", tell));
+    tell();
   }
 }

@@ -4,7 +4,7 @@ import type { Ask } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Hello, Report } from "../protocol/link.js";
 import type { Source, Verdict } from "../queue/ports.js";
-import type { AskRecord } from "../queue/record.js";
+import { type AskRecord, routeOf } from "../queue/record.js";
 import type { RunHost, Runs } from "../run_events/runs.js";
 import { conversationIdOf, isRun } from "../send_exec_approval/conversations.js";
 import { draftOf, outcomeOf, type Reporter } from "../send_exec_approval/draft.js";
@@ -18,6 +18,8 @@ type Needs = Pick<Core, "db" | "queue" | "relay" | "activity" | "logger">;
 /** One link's share of the queue: reports come in, in order, and decisions go out. */
 export class Reports implements Source {
   private readonly inOrder = new PQueue({ concurrency: 1 });
+  /** The names under which the relay reaches this link's asks. */
+  readonly routes: string[];
   private readonly reporter: Reporter;
   /** The keys reported so far, until the plugin says that this was all. */
   private replayed: Set<string> | null = new Set();
@@ -33,6 +35,9 @@ export class Reports implements Source {
   ) {
     const { source } = gateway;
     const offsetMs = Date.now() - hello.now * 1000;
+    const route = `${source.id}/${hello.boot}`;
+    // A gateway may have asked as a plain process, before its adapter connected.
+    this.routes = hello.processOf ? [route] : [source.id, route];
     this.reporter = {
       source,
       name:
@@ -40,6 +45,7 @@ export class Reports implements Source {
           ? `Hermes on ${hello.host}`
           : `Hermes (${hello.profile}) on ${hello.host}`,
       boot: hello.boot,
+      route: hello.processOf && route,
       answerEverywhere: hello.answerEverywhere,
       clockOffsetMs: Math.abs(offsetMs) < SAME_CLOCK_MS ? 0 : offsetMs,
     };
@@ -111,7 +117,9 @@ export class Reports implements Source {
     if (!replayed) return;
     this.replayed = null;
     const { queue } = this.core;
-    const gone = queue.list(this.gateway.id).filter(({ key }) => !replayed.has(key));
+    const gone = queue
+      .list(this.gateway.id)
+      .filter((record) => this.routes.includes(routeOf(record)) && !replayed.has(record.key));
     await Promise.all(
       gone.map(({ ask, boot }) =>
         queue.abandon(ask.id, boot === this.reporter.boot ? "source_lost" : "source_restarted"),

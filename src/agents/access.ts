@@ -50,9 +50,9 @@ export async function openSource(
   return new ShoninSource({ url: redial, token, agent, outageMs });
 }
 
-/** For a command that needs this home's bridge: starts it if none runs and an agent has been connected. */
-export function ensureBridge(home: string): Promise<void> {
-  return new Starter(home).ensure();
+/** Starts this home's bridge if none runs, and either an agent has been connected or it is `wanted` anyway. */
+export function ensureBridge(home: string, wanted = false): Promise<void> {
+  return new Starter(home, wanted).ensure();
 }
 
 /** Of several that start a bridge at once, the lock lets one through. */
@@ -62,7 +62,10 @@ class Starter {
   private missedAt = -Infinity;
   private missingSince = 0;
 
-  constructor(private readonly home: string) {}
+  constructor(
+    private readonly home: string,
+    private readonly wanted = false,
+  ) {}
 
   /** Returns when a bridge runs, or when there is none to wait for. */
   async ensure(): Promise<void> {
@@ -81,7 +84,7 @@ class Starter {
 
   private spawn(): boolean {
     const settings = readJsonIfPresent<{ agents?: string[] }>(homeFiles(this.home).settings);
-    if (!settings?.agents?.length) return false;
+    if (!this.wanted && !settings?.agents?.length) return false;
     this.startedAt = performance.now();
     process
       .getBuiltinModule("node:child_process")

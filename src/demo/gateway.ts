@@ -22,6 +22,8 @@ type Config = Record<string, unknown>;
 
 export interface GatewayOptions {
   home: string;
+  /** A virtual environment that holds Hermes. The official package is installed unless this is given. */
+  venv?: string;
   /** Merged, at every depth, over the default `config.yaml`. */
   config?: Config;
   env?: NodeJS.ProcessEnv;
@@ -44,8 +46,8 @@ export class ScratchGateway {
     readonly hermes: string,
   ) {}
 
-  static async create({ home, config = {}, env = {} }: GatewayOptions): Promise<ScratchGateway> {
-    const bin = join(await ensureHermes(), "bin");
+  static async create({ home, venv, config = {}, env = {} }: GatewayOptions): Promise<ScratchGateway> {
+    const bin = join(venv ?? (await ensureHermes()), "bin");
     const workspace = join(home, "workspace");
     const userHome = join(home, "user");
     for (const folder of [workspace, userHome]) mkdirSync(folder, { recursive: true });

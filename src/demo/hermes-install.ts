@@ -1,4 +1,4 @@
-// Installs the one Hermes release that is tested into a cache folder, for the demo and the tests.
+// Installs Hermes's official package into a cache folder, for the demo and the tests.
 import { spawn, spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
@@ -19,18 +19,22 @@ export function cacheFolder(env: NodeJS.ProcessEnv = process.env): string {
 /** Returns the virtual environment that holds Hermes, with its API server and MCP support. */
 export function ensureHermes(progress?: Progress): Promise<string> {
   const packages = [`hermes-agent[mcp]==${HERMES_VERSION}`, "aiohttp==3.14.1"];
-  return ensureVenv(`hermes-${HERMES_VERSION}`, packages, progress);
+  return ensureVenv(`hermes-${HERMES_VERSION}`, packages, { progress });
 }
 
 /**
  * A virtual environment cannot be moved, so each attempt builds its own, and `name` becomes a link to the
  * first that is whole. An interrupted install is thus never used, and concurrent ones need no lock.
- * @public `scripts/test.mjs` installs the Python linters with it.
+ * @public The tests install their own Python programs with it.
  */
-export async function ensureVenv(name: string, packages: string[], progress: Progress = () => {}) {
+export async function ensureVenv(
+  name: string,
+  packages: string[],
+  options: { python?: string; progress?: Progress } = {},
+): Promise<string> {
   const link = join(cacheFolder(), name);
   if (isUsable(link)) return link;
-  const python = findPython();
+  const { python = findPython(), progress = () => {} } = options;
   mkdirSync(cacheFolder(), { recursive: true });
   removeAbandoned(name);
   const attempt = `${link}.${process.pid}.${process.hrtime.bigint()}`;
@@ -73,7 +77,8 @@ function removeAbandoned(name: string): void {
   }
 }
 
-function findPython(): string {
+/** @public The tests download wheels with it. */
+export function findPython(): string {
   const found = PYTHONS.find((name) => spawnSync(name, ["-c", SUPPORTED_PYTHON]).status === 0);
   if (found) return found;
   throw new ShoninError(

@@ -37,9 +37,10 @@ export function shell(command: string): string {
   return script(["terminal", { command }]);
 }
 
-export function replyTo(messages: Message[], prompts: ReadonlyMap<string, Prompt>): Message {
+export function replyTo(messages: Message[], prompts: ReadonlyMap<string, Prompt>, tools: string[]): Message {
   const system = textOf(messages[0]);
   if (system.startsWith("You are a security reviewer")) {
+    if (textOf(messages.at(-1)).includes("smartapprove")) return say("APPROVE");
     const marks = ["smartdeny", ...[...prompts.values()].flatMap(({ denied }) => denied ?? [])];
     return say(marks.some((mark) => textOf(messages.at(-1)).includes(mark)) ? "DENY" : "ESCALATE");
   }
@@ -51,7 +52,10 @@ export function replyTo(messages: Message[], prompts: ReadonlyMap<string, Prompt
 
   const turn = messages.slice(start + 1);
   const step = prompt.steps[turn.filter((message) => message.tool_calls?.length).length];
-  if (step) return { role: "assistant", content: null, tool_calls: callsOf(step).map(toToolCall) };
+  if (step) {
+    const calls = callsOf(step).map((call) => toToolCall(reachable(call, tools)));
+    return { role: "assistant", content: null, tool_calls: calls };
+  }
   const results = turn.filter(({ role }) => role === "tool").map(textOf);
   return say(prompt.closing?.(results) ?? `RESULT ${results.join("\n")}`);
 }
@@ -68,13 +72,24 @@ function promptFor(
     const last = earlier.flatMap((message) => message.tool_calls ?? []).at(-1)?.function;
     return last && { steps: [[last.name, JSON.parse(last.arguments)]] };
   }
+  const steps = stepsIn(text);
+  return steps ? { steps } : [...prompts].find(([words]) => text.includes(words))?.[1];
+}
+
+/** The steps of the last `script` in a text. */
+export function stepsIn(text: string): Step[] | undefined {
   const encoded = [...text.matchAll(/CALL:([0-9a-f]+)/g)].at(-1)?.[1];
-  if (encoded) return { steps: JSON.parse(inflateRawSync(Buffer.from(encoded, "hex")).toString()) };
-  return [...prompts].find(([words]) => text.includes(words))?.[1];
+  return encoded ? JSON.parse(inflateRawSync(Buffer.from(encoded, "hex")).toString()) : undefined;
 }
 
 function callsOf(step: Step): Call[] {
   return typeof step[0] === "string" ? [step as Call] : (step as Call[]);
+}
+
+/** Later releases list only their core tools, and take a call to any other through `tool_call`. */
+function reachable([name, args]: Call, tools: string[]): Call {
+  const deferred = !tools.includes(name) && tools.includes("tool_call");
+  return deferred ? ["tool_call", { name, arguments: args }] : [name, args];
 }
 
 function toToolCall([name, args]: Call): ToolCall {

@@ -15,6 +15,7 @@ const REQUESTS_KEPT = 200;
 interface CompletionRequest {
   messages: Message[];
   stream?: boolean;
+  tools?: { function: { name: string } }[];
 }
 
 export interface ScriptedModel {
@@ -44,7 +45,8 @@ export async function startScriptedModel(): Promise<ScriptedModel> {
     }
     const body = (await json(request)) as CompletionRequest;
     if (requests.push(body) > REQUESTS_KEPT) requests.shift();
-    sendCompletion(response, replyTo(body.messages, prompts), body.stream);
+    const tools = body.tools?.map((tool) => tool.function.name) ?? [];
+    sendCompletion(response, replyTo(body.messages, prompts, tools), body.stream);
   }
 
   const server = createServer((request, response) => {

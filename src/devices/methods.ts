@@ -15,6 +15,7 @@ export function deviceFeature(core: Core): Feature {
   });
 
   return {
+    isBusy: () => pairing.isAwaited(),
     handlers: {
       "auth.challenge": () => ({ bridge: db.bridgeId, nonce: nonces.issue(), protocol: PROTOCOL_VERSION }),
       "pairing.offer": (_, caller) => {

@@ -43,7 +43,8 @@ export class Pairing {
     const key = importPublicKey(publicKey);
     if (!key) throw new ShoninError("bad_request", "publicKey is not a P-256 key as SPKI in base64url.");
     if (!isSignedBy(key, pairingText(code), signature)) throw new ShoninError("bad_signature");
-    const offer = this.live(code);
+    const live = this.live();
+    const offer = live?.hash === hashToken(normaliseCode(code)) ? live : undefined;
     if (offer && !offer.spentOn) {
       return this.credentials.pair(name, publicKey, offer.by, (spentOn) => this.save({ ...offer, spentOn }));
     }
@@ -54,9 +55,15 @@ export class Pairing {
     throw new ShoninError("invalid_code");
   }
 
-  private live(code: string): Offer | undefined {
+  /** Whether a code is out that nobody has used yet. */
+  isAwaited(): boolean {
+    const offer = this.live();
+    return offer !== undefined && !offer.spentOn;
+  }
+
+  private live(): Offer | undefined {
     const offer: Offer | null = JSON.parse(this.db.meta("pairing") ?? "null");
-    if (offer?.hash !== hashToken(normaliseCode(code)) || offer.expiresAtMs <= Date.now()) return undefined;
+    if (!offer || offer.expiresAtMs <= Date.now()) return undefined;
     return offer.by === null || this.credentials.get(offer.by) ? offer : undefined;
   }
 

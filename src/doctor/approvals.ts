@@ -7,9 +7,12 @@ const ENOUGH_SECONDS = 120;
 export function checkApprovals(
   { mode, timeoutSeconds }: NonNullable<Gateway["approvals"]>,
   setup = "shonin setup",
+  isDefault = false,
 ): Finding[] {
   const raise = `Run \`${setup} --no-keep-timeout\` on the gateway's host, which makes it 600 s.`;
-  const waits = `An ask waits ${timeoutSeconds} s`;
+  const waits = isDefault
+    ? `approvals.timeout is not set, so an ask may wait only ${timeoutSeconds} s`
+    : `An ask waits ${timeoutSeconds} s`;
   return [
     mode.trim().toLowerCase() === "off"
       ? error(

@@ -73,7 +73,7 @@ function checkLinked(
       error(
         "hermes-features",
         `"${name}": ${problem}`,
-        "Update Shōnin, or use Hermes 0.19.0, which is tested.",
+        plugin === null ? setup : "Update Shōnin, or use a tested Hermes: 0.19.0 to 0.22.2.",
       ),
     ),
     runsApi

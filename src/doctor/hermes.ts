@@ -8,6 +8,7 @@ import { SettingsFile } from "../setup/settings-file.js";
 import { EXTRA, HERMES_DEFAULT_TIMEOUT_SECONDS } from "../setup/setup.js";
 import { checkApprovals } from "./approvals.js";
 import { error, type Finding, ok, warning } from "./finding.js";
+import { checkWhatNeverAsks } from "./never-asks.js";
 
 interface GatewayState {
   pid?: number;
@@ -25,14 +26,20 @@ export function checkHermes(hermesHome: string, home: string): Finding[] {
     return [error("plugin-installed", `The plugin is not installed in ${hermesHome}.`, fix)];
   }
   const mode = config.get("approvals", "mode") ?? "smart";
-  const timeoutSeconds = Number(config.get("approvals", "timeout") ?? HERMES_DEFAULT_TIMEOUT_SECONDS);
+  const timeout = config.get("approvals", "timeout");
+  const timeoutSeconds = Number(timeout ?? HERMES_DEFAULT_TIMEOUT_SECONDS);
   const findings = [
     isPluginCurrent(hermesHome)
       ? ok("plugin-installed", `The plugin is installed in ${hermesHome}.`)
       : warning("plugin-installed", `The plugin in ${hermesHome} differs from this release's.`, fix),
     checkEnabled(config, fix),
     ...checkBridgeSettings(config, home, fix),
-    ...checkApprovals({ mode: mode === false ? "off" : String(mode), timeoutSeconds }, setup),
+    ...checkApprovals(
+      { mode: mode === false ? "off" : String(mode), timeoutSeconds },
+      setup,
+      timeout == null,
+    ),
+    ...checkWhatNeverAsks(config, env, setup),
     checkLoaded(hermesHome),
   ];
   if (/^(1|true|yes|on)$/i.test(String(env.get("HERMES_YOLO_MODE")))) {
@@ -89,7 +96,7 @@ function checkLoaded(hermesHome: string): Finding {
     const start = `Run \`${hermesCommand(hermesHome, "gateway start")}\`, or \`gateway run\` for the foreground.`;
     return error(
       "plugin-loaded",
-      "The Hermes gateway is not running. Its CLI and TUI keep their own prompts.",
+      "The Hermes gateway is not running. Only the asks of its CLI, its TUI and `chat -q` can arrive.",
       start,
     );
   }

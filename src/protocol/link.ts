@@ -8,11 +8,15 @@ const Seconds = z.number().min(0).max(1e11).describe("Since 1970, by the gateway
 
 export const Origin = z
   .object({
-    platform: z.string().describe("`shonin`, `api_server`, another chat platform, or empty for a cron job."),
+    kind: z
+      .string()
+      .optional()
+      .describe("`chat`, `run`, `api`, `cli`, `tui`, `webhook`, `cron`, `kanban`, `query` or `background`."),
+    platform: z.string().describe("`shonin`, `api_server`, another platform, or empty."),
     session: z.string().describe("Hermes's session key. For a run, its id."),
     sessionId: z.string().describe("It changes when the conversation is reset."),
     chat: z.string(),
-    chatName: z.string(),
+    chatName: z.string().describe("Or what tells it from others of its kind: a job's id, a request's path."),
     subagent: z.boolean().describe("If so, the other fields are its parent's."),
   })
   .describe("The conversation that a call was made in.");
@@ -35,6 +39,10 @@ export const Hello = z.object({
   type: z.literal("hello"),
   protocol: z.int(),
   instance: z.string().describe("The same for every boot of one gateway."),
+  processOf: z
+    .string()
+    .optional()
+    .describe("For a Hermes process that is no gateway, such as the CLI: its gateway's `instance`."),
   boot: z.string(),
   host: z.string(),
   profile: z.string(),
@@ -44,6 +52,7 @@ export const Hello = z.object({
   api: z.object({ url: z.url({ protocol: /^https?$/ }), key: z.string(), local: z.boolean() }).nullable(),
   approvals: z.object({ mode: z.string(), timeoutSeconds: z.number() }).nullable(),
   answerEverywhere: z.boolean(),
+  countsDevices: z.boolean().optional().describe("It wants the `devices` frame."),
   problems: z.array(z.string()),
 });
 export type Hello = z.infer<typeof Hello>;
@@ -62,6 +71,16 @@ export const Report = z.object({
       queue: z.string().describe("The session key that it waits under."),
       allowPermanent: z.boolean(),
       onceOnly: z.boolean().describe("A lasting choice would mean nothing, or must not be given."),
+      answerable: z
+        .boolean()
+        .optional()
+        .describe(
+          "A device may answer it. Where this is absent, the platform and `answerEverywhere` decide.",
+        ),
+      unattended: z
+        .boolean()
+        .optional()
+        .describe("Hermes has nobody else to ask, so no supervisor may answer."),
     }),
     z.object({ question: Question }),
   ]),
@@ -116,6 +135,9 @@ export const BridgeFrame = z.discriminatedUnion("type", [
   z
     .object({ type: z.literal("ack"), key: Key })
     .describe("Its ending is committed: the plugin may forget it."),
+  z
+    .object({ type: z.literal("devices"), paired: z.int() })
+    .describe("Follows the hello, and each change. With none paired, the plugin holds no call."),
   z.object({ type: z.literal("request"), id: z.int(), request: Request }),
 ]);
 export type BridgeFrame = z.infer<typeof BridgeFrame>;

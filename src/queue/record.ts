@@ -28,6 +28,10 @@ export interface AskRecord {
   readonly key: string;
   /** The life of the source's process that raised it. */
   readonly boot: string | null;
+  /** For a source with several connections at once: the one that reaches this ask. */
+  readonly route?: string;
+  /** Its agent would have blocked the call for want of a person, so no supervisor may answer it. */
+  readonly unattended?: boolean;
   /** Null when no grant may ever answer it. */
   readonly terms: GrantTerms | null;
   /** The source's names for what a lasting choice would grant there, and the session that it is in. */
@@ -40,6 +44,11 @@ export interface AskRecord {
   readonly winner: string | null;
 }
 
+/** The name under which the way back to this ask is attached to the relay. */
+export function routeOf({ route, ask }: AskRecord): string {
+  return route ?? ask.source.id;
+}
+
 /** All that can change in an ask while it is open. */
 export type Progress = Pick<Ask, "state" | "via" | "holder" | "offered">;
 
@@ -49,7 +58,7 @@ type Content = "kind" | "source" | "conversation" | "shown" | "digest" | "card" 
 export type AskDraft = Pick<Ask, Content | "via" | "expiresAt"> &
   Pick<AskRecord, "key"> &
   Partial<Pick<Ask, "reach" | "canHandBack" | "confirmation" | "createdAt">> &
-  Partial<Pick<AskRecord, "boot" | "terms" | "sourceGrant" | "resumable">>;
+  Partial<Pick<AskRecord, "boot" | "route" | "unattended" | "terms" | "sourceGrant" | "resumable">>;
 
 /** What became of an ask, in its source's word. `decision` names ours, if that is what settled it. */
 export type Outcome = { decision?: string | null; waitedMs?: number } & (

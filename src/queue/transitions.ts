@@ -47,6 +47,8 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     ask,
     key: draft.key,
     boot: draft.boot ?? null,
+    route: draft.route,
+    unattended: draft.unattended,
     sourceGrant: draft.sourceGrant ?? null,
     terms: denyOnly ? null : (draft.terms ?? null),
     resumable: !denyOnly && (draft.resumable ?? false),

@@ -3,7 +3,7 @@ import type { Ask } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Source, Verdict } from "../queue/ports.js";
 import type { AskQueue } from "../queue/queue.js";
-import type { AskDraft, AskRecord, Decision } from "../queue/record.js";
+import { type AskDraft, type AskRecord, type Decision, routeOf } from "../queue/record.js";
 import { checkIntent, type Intent, lostTo, optionNamedBy } from "./rules.js";
 
 /** A decision whose author is established. `text` is raw, for the agent; `shownText` is for the log. */
@@ -18,7 +18,7 @@ interface Claim {
 }
 
 interface Flight {
-  sourceId: string;
+  route: string;
   decisionId: string;
   overdue: ReturnType<typeof setTimeout>;
   refusal: ShoninError | null;
@@ -44,21 +44,22 @@ export class Relay {
     });
   }
 
-  attach(sourceId: string, source: Source): void {
-    this.sources.set(sourceId, source);
+  /** `route` is the source's id, unless its asks name a route of their own. */
+  attach(route: string, source: Source): void {
+    this.sources.set(route, source);
   }
 
   /** The way to this source is lost, and with it any word on what was on its way. */
-  detach(sourceId: string, source: Source): void {
-    if (this.sources.get(sourceId) !== source) return;
-    this.sources.delete(sourceId);
+  detach(route: string, source: Source): void {
+    if (this.sources.get(route) !== source) return;
+    this.sources.delete(route);
     for (const [askId, flight] of this.flights) {
-      if (flight.sourceId === sourceId) void this.queue.doubt(askId, flight.decisionId);
+      if (flight.route === route) void this.queue.doubt(askId, flight.decisionId);
     }
   }
 
-  isAttached(sourceId: string): boolean {
-    return this.sources.has(sourceId);
+  isAttached(route: string): boolean {
+    return this.sources.has(route);
   }
 
   /** How a source raises an ask, once attached. If a grant covers it, the grant's answer is sent at once. */
@@ -95,17 +96,20 @@ export class Relay {
 
   /** One decision for each listed ask, oldest first, each with its own result. */
   async decideAll(proposals: Proposal[]): Promise<PromiseSettledResult<Ask>[]> {
-    const asks = new Map(proposals.map(({ askId }) => [askId, this.queue.require(askId).ask]));
-    const [first] = asks.values();
-    if (!first || [...asks.values()].some(({ conversation }) => conversation.id !== first.conversation.id)) {
+    const records = new Map(proposals.map(({ askId }) => [askId, this.queue.require(askId)]));
+    const [first] = records.values();
+    if (
+      !first ||
+      [...records.values()].some(({ ask }) => ask.conversation.id !== first.ask.conversation.id)
+    ) {
       throw new ShoninError("bad_request", "Asks that are answered together must be of one conversation.");
     }
-    const source = this.sources.get(first.source.id);
+    const source = this.sources.get(routeOf(first));
     if (source?.denyAll && proposals.every(({ choice }) => choice === "deny")) {
       return this.denyAtOnce(proposals, source);
     }
     const results = new Map<Proposal, Promise<Ask>>();
-    const place = ({ askId }: Proposal): number => asks.get(askId)?.seq ?? 0;
+    const place = ({ askId }: Proposal): number => records.get(askId)?.ask.seq ?? 0;
     for (const proposal of proposals.toSorted((a, b) => place(a) - place(b))) {
       const result = this.decide(proposal);
       results.set(proposal, result);
@@ -116,7 +120,7 @@ export class Relay {
 
   /** Ends every wait, for a bridge that is stopping. */
   async stop(): Promise<void> {
-    for (const [sourceId, source] of this.sources) this.detach(sourceId, source);
+    for (const [route, source] of this.sources) this.detach(route, source);
     await this.queue.idle();
   }
 
@@ -146,7 +150,7 @@ export class Relay {
     const decision: Decision = { id: randomUUID(), choice, grant, text: shownText, by, proof };
     const check = (waiting: AskRecord): void => {
       checkIntent(waiting.ask, proposal);
-      const source = this.sources.get(waiting.ask.source.id);
+      const source = this.sources.get(routeOf(waiting));
       if (!source) throw new ShoninError("source_offline", undefined, { ask: waiting.ask });
       if (!together) source.check(waiting, choice);
     };
@@ -161,24 +165,25 @@ export class Relay {
 
   private send(record: AskRecord, verdict: Verdict): void {
     if (!this.track(record, verdict)) return;
-    const source = this.sources.get(record.ask.source.id);
+    const source = this.sources.get(routeOf(record));
     if (source) source.deliver(record, verdict);
     else void this.queue.doubt(record.ask.id, verdict.decision);
   }
 
   /** Starts the wait for the source's word, unless that word has come since the claim. */
   private track(record: AskRecord, { decision }: Verdict): Flight | undefined {
-    const { id, source } = record.ask;
+    const { id } = record.ask;
+    const route = routeOf(record);
     if (this.queue.get(id)?.ask.state !== "relaying") return undefined;
     const overdue = setTimeout(() => {
-      void this.queue.doubt(id, decision).then(() => this.sources.get(source.id)?.reread?.(record));
+      void this.queue.doubt(id, decision).then(() => this.sources.get(route)?.reread?.(record));
     }, CONFIRM_MS);
     let land = (): void => {};
     const landed = new Promise<void>((resolve) => {
       land = resolve;
     });
     const flight: Flight = {
-      sourceId: source.id,
+      route,
       decisionId: decision,
       overdue,
       refusal: null,

@@ -67,5 +67,6 @@ function isOffered(ask: Ask, choice: Intent["choice"]): boolean {
 function whatIsOffered(ask: Ask): string {
   if (ask.settledAt) return "This ask cannot be retried.";
   if (ask.offered.length > 0) return `This ask offers only: ${ask.offered.join(", ")}.`;
-  return `Answer this ask in ${ask.conversation.name}. To answer such asks here, run \`shonin setup --answer-everywhere\`.`;
+  const setup = "run `shonin setup --answer-everywhere`, or `--ask-unattended` for a webhook or a job";
+  return `Answer this ask in ${ask.conversation.name}. To answer such asks here, ${setup}.`;
 }

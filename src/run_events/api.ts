@@ -20,6 +20,11 @@ const RunEvent = z.object({
   resolved: z.number().optional(),
   /** The plugin's stamp on the queue entry. */
   shonin_id: z.string().optional(),
+  /** Hermes's own id for the entry, where it has one. */
+  request_id: z.string().optional(),
+  /** The same id in the newer form of a run's approval, which an answer must give with its generation. */
+  prompt_id: z.string().optional(),
+  execution_generation: z.number().optional(),
 });
 export type RunEvent = z.infer<typeof RunEvent>;
 
@@ -33,7 +38,20 @@ const RunState = z.object({
 export type RunState = z.infer<typeof RunState>;
 
 const Capabilities = z.object({ features: z.record(z.string(), z.unknown()) });
+/** The newer form has a `status` in place of the count. */
+const Answered = z.union([
+  z.object({ resolved: z.number(), request_id: z.string().optional() }),
+  z.object({ status: z.enum(["resolved", "already_resolved"]), prompt_id: z.string() }),
+]);
 const Refusal = z.object({ error: z.object({ message: z.string(), code: z.string().nullish() }) });
+
+/** Which of a run's asks an answer is for. With no field, it is the oldest. */
+export interface AnswerTarget {
+  /** Older releases ignore it. Only an echo shows that it was heeded. */
+  request_id?: string;
+  execution_generation?: number;
+  resolve_all?: true;
+}
 
 const REQUEST_MS = 8000;
 /** Hermes sends a keepalive every 30 s. */
@@ -55,12 +73,14 @@ export class HermesApi {
     private readonly key: string,
   ) {}
 
-  async checkCapabilities(): Promise<void> {
+  /** Throws if this Hermes takes no approvals. */
+  async features(): Promise<Record<string, unknown>> {
     const { features } = await this.request(Capabilities, "GET", "/v1/capabilities");
     const missing = ["approval_events", "run_approval_response"].filter((name) => features[name] !== true);
     if (missing.length > 0) {
       throw new HermesError("unsupported", `The Hermes at ${this.url} lacks ${missing.join(" and ")}.`);
     }
+    return features;
   }
 
   async start(input: string): Promise<string> {
@@ -77,11 +97,16 @@ export class HermesApi {
     await this.request(z.unknown(), "POST", `/v1/runs/${run}/stop`, {});
   }
 
-  /** Settles the run's oldest ask, or all of them, and resolves with how many that was. */
-  async answer(run: string, choice: string, resolveAll: boolean): Promise<number> {
-    const body = resolveAll ? { choice, resolve_all: true } : { choice };
-    return (await this.request(z.object({ resolved: z.number() }), "POST", `/v1/runs/${run}/approval`, body))
-      .resolved;
+  /** Resolves with how many asks it settled, and with the id that Hermes echoed, if any. */
+  async answer(
+    run: string,
+    choice: string,
+    target: AnswerTarget,
+  ): Promise<{ resolved: number; echo?: string }> {
+    const reply = await this.request(Answered, "POST", `/v1/runs/${run}/approval`, { choice, ...target });
+    if ("resolved" in reply) return { resolved: reply.resolved, echo: reply.request_id };
+    if (reply.status === "resolved") return { resolved: 1, echo: reply.prompt_id };
+    throw new HermesError("approval_not_pending", "That ask has already been answered.");
   }
 
   /** A run's stream can be read only once. It throws if the stream breaks or goes silent. */

@@ -1,18 +1,23 @@
-import { randomUUID } from "node:crypto";
 import type { Core } from "../bridge/core.js";
 import { type Ask, Choice } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Source, Verdict } from "../queue/ports.js";
 import type { AskRecord, Outcome } from "../queue/record.js";
 import { runId, splitId } from "../send_exec_approval/conversations.js";
-import { type HermesApi, HermesError, type RunEvent, type RunState } from "./api.js";
+import { type AnswerTarget, type HermesApi, HermesError, type RunEvent, type RunState } from "./api.js";
 import { draftOfEvent } from "./draft.js";
+import { keyFor, type RequestIds, targetOf } from "./request-ids.js";
 import type { RunHost } from "./runs.js";
 
 interface Sent {
   choice: string;
+  requestId?: string;
   /** Our decision's id for each ask, by the ask's key. */
   decisions: Map<string, string>;
+  /** It is for an ask that was not the run's oldest. */
+  outOfTurn?: boolean;
+  /** The keys of the asks that it settled, once that is known. */
+  met?: string[];
 }
 
 interface RunView {
@@ -22,12 +27,12 @@ interface RunView {
   sent: Sent[];
 }
 
-const GONE = new Set(["approval_not_pending", "approval_not_active", "run_not_found"]);
+const GONE = new Set(["approval_not_pending", "approval_not_active", "run_not_found", "stale_generation"]);
 const ELSEWHERE = "another client of Hermes's API";
 
 /**
- * The asks of a Hermes that has no plugin. Its answers carry no id and settle a run's oldest ask, and
- * it reports no expiry, so this infers what it must and refuses whenever an answer might go astray.
+ * The asks of a Hermes that has no plugin. Until it has echoed an id, an answer is taken to settle a run's oldest
+ * ask. It reports no expiry, so this infers what it must and refuses whenever an answer might go astray.
  */
 export class DirectAsks implements Source, RunHost {
   readonly id: string;
@@ -37,14 +42,17 @@ export class DirectAsks implements Source, RunHost {
     private readonly core: Pick<Core, "db" | "queue" | "relay" | "activity" | "background">,
     private readonly source: Ask["source"],
     readonly api: HermesApi,
+    private readonly ids: RequestIds,
     private readonly timeoutMs: number,
   ) {
     this.id = source.id;
   }
 
-  check({ ask }: AskRecord, choice: Verdict["choice"]): void {
+  check({ ask, key }: AskRecord, choice: Verdict["choice"]): void {
     const run = splitId(ask.conversation.id).name;
-    if (this.openIn(run)[0]?.ask.id !== ask.id) throw new ShoninError("not_oldest", undefined, { ask });
+    const byId = targetOf(key).request_id && (this.ids.areHeeded || this.ids.hasNewerForm);
+    if (!byId && this.openIn(run)[0]?.ask.id !== ask.id)
+      throw new ShoninError("not_oldest", undefined, { ask });
     if (choice !== "deny" && (this.views.get(run)?.streamLost ?? true)) {
       throw new ShoninError(
         "undecidable",
@@ -63,7 +71,8 @@ export class DirectAsks implements Source, RunHost {
   }
 
   denyAll(denials: { record: AskRecord; verdict: Verdict }[]): void {
-    this.core.background(this.answer(denials, true));
+    if (this.ids.hasNewerForm) for (const { record, verdict } of denials) this.deliver(record, verdict);
+    else this.core.background(this.answer(denials, true));
   }
 
   async onEvent(run: string, event: RunEvent): Promise<void> {
@@ -72,15 +81,22 @@ export class DirectAsks implements Source, RunHost {
     switch (event.event) {
       case "approval.request":
         await this.closeOverdue(run);
-        return this.raise(run, randomUUID(), event);
+        return this.raise(run, keyFor(event), event);
       case "approval.responded": {
-        const ours = view.sent[0]?.choice === event.choice ? view.sent.shift() : undefined;
-        return this.settleAnswered(
-          run,
-          ours ?? { choice: event.choice ?? "", decisions: new Map() },
-          event.resolved ?? 1,
+        const { choice = "", request_id: echo, resolved = 1 } = event;
+        // Where ids are heeded, an answer that names none is not one of ours that did.
+        const ours = view.sent.find((sent) =>
+          echo || this.ids.areHeeded
+            ? sent.requestId === echo && sent.choice === choice
+            : sent.choice === choice,
         );
+        view.sent = view.sent.filter((sent) => sent !== ours);
+        return this.settleAnswered(run, ours ?? { choice, decisions: new Map() }, resolved, echo);
       }
+      case "approval.settled":
+        // It does not say how. If the answer was ours, its reply will.
+        if (view.sent.some(({ requestId }) => requestId === event.prompt_id)) return;
+        return this.closeAll(run, undefined, keyFor(event));
       case "tool.started":
         view.toolsRunning++;
         // Hermes cuts its preview short, and half a secret can no longer be recognised.
@@ -113,9 +129,10 @@ export class DirectAsks implements Source, RunHost {
 
   private async raise(run: string, key: string, event: RunEvent): Promise<void> {
     const expiresAt = new Date(Date.now() + this.timeoutMs).toISOString();
+    const newerForm = this.ids.hasNewerForm || event.prompt_id !== undefined;
     const { draft, secrets } = draftOfEvent(
       event,
-      { source: this.source, run, key, expiresAt },
+      { source: this.source, run, key, expiresAt, newerForm },
       this.core.db.secret,
     );
     this.core.activity.remember(draft.conversation.id, secrets);
@@ -129,7 +146,9 @@ export class DirectAsks implements Source, RunHost {
     const run = splitId(first.record.ask.conversation.id).name;
     const view = this.viewOf(run);
     const decisions = new Map(answers.map(({ record, verdict }) => [record.key, verdict.decision]));
-    const sent: Sent = { choice: first.verdict.choice, decisions };
+    const target: AnswerTarget = all ? { resolve_all: true } : targetOf(first.record.key);
+    const outOfTurn = !all && this.openIn(run)[0]?.key !== first.record.key;
+    const sent: Sent = { choice: first.verdict.choice, requestId: target.request_id, decisions, outOfTurn };
     const each = (step: (id: string, decision: string) => Promise<void>): Promise<unknown> =>
       Promise.all(answers.map(({ record, verdict }) => step(record.ask.id, verdict.decision)));
     try {
@@ -139,8 +158,8 @@ export class DirectAsks implements Source, RunHost {
       if (!all && queue.get(first.record.ask.id)?.ask.state !== "relaying") return;
       if (!all && this.isNearDeadline(first.record.ask)) throw new ShoninError("expired");
       view.sent.push(sent);
-      const resolved = await this.api.answer(run, sent.choice, all);
-      if (view.sent.includes(sent)) await this.settleAnswered(run, sent, resolved);
+      const { resolved, echo } = await this.api.answer(run, sent.choice, target);
+      if (view.sent.includes(sent)) await this.settleAnswered(run, sent, resolved, echo);
     } catch (error) {
       if (!(error instanceof ShoninError)) throw error;
       const code = error instanceof HermesError ? error.hermesCode : error.code;
@@ -149,7 +168,9 @@ export class DirectAsks implements Source, RunHost {
         return this.reread(first.record);
       }
       view.sent = view.sent.filter((other) => other !== sent);
-      if (code && GONE.has(code)) await this.closeAll(run);
+      // A Hermes that heeds the id says this of that ask alone.
+      const only = code === "approval_not_pending" && sent.requestId ? first.record.key : undefined;
+      if (code && GONE.has(code)) await this.closeAll(run, undefined, only);
       else await each((id, decision) => relay.refused(id, decision, error));
     }
   }
@@ -171,14 +192,17 @@ export class DirectAsks implements Source, RunHost {
     background(read());
   }
 
-  /** Settles the asks that one answer met: those that it named, if it was ours, and then the oldest. */
-  private async settleAnswered(run: string, { choice, decisions }: Sent, resolved: number): Promise<void> {
+  /** Settles the asks that one answer met: the one whose id Hermes echoed, or else the oldest. */
+  private async settleAnswered(run: string, sent: Sent, resolved: number, echo?: string): Promise<void> {
+    const { choice, decisions, requestId } = sent;
+    if (requestId) this.ids.areHeeded = echo === requestId;
     const known = Choice.safeParse(choice).data;
-    const others = this.openIn(run).flatMap(({ key }) => (decisions.has(key) ? [] : [key]));
-    const keys = [...decisions.keys(), ...others].slice(0, resolved);
-    // Only once: whichever of the reply and the echo comes second must not take the next ask too.
-    for (const key of keys) if (!decisions.has(key)) decisions.set(key, "");
-    for (const key of keys) {
+    const open = this.openIn(run).map(({ key }) => key);
+    const oldestFirst = sent.outOfTurn ? open : [...new Set([...decisions.keys(), ...open])];
+    const named = [...decisions.keys(), ...open].filter((key) => echo && targetOf(key).request_id === echo);
+    // Only once: whichever of the reply and the event comes second must not take the next ask too.
+    sent.met ??= (echo ? named : oldestFirst).slice(0, resolved);
+    for (const key of sent.met) {
       const outcome: Outcome = known
         ? { choice: known, decision: decisions.get(key), where: ELSEWHERE }
         : { state: "cancelled", cause: "answered_at_source" };
@@ -193,9 +217,9 @@ export class DirectAsks implements Source, RunHost {
     }
   }
 
-  /** The run's asks are over, though Hermes did not say why. */
-  private async closeAll(run: string, known?: string): Promise<void> {
-    const open = this.openIn(run);
+  /** The run's asks are over, or `only` the one with that key, though Hermes did not say why. */
+  private async closeAll(run: string, known?: string, only?: string): Promise<void> {
+    const open = this.openIn(run).filter(({ key }) => key === (only ?? key));
     if (open.length === 0) return;
     const status = known ?? (await this.api.state(run).catch(() => null))?.status;
     for (const record of open) {

@@ -4,6 +4,7 @@ import type { Core } from "../bridge/core.js";
 import type { Gateway } from "../protocol/conversations.js";
 import { HermesApi, HermesError } from "./api.js";
 import { DirectAsks } from "./direct-asks.js";
+import { NEEDS_PLUGIN, RequestIds } from "./request-ids.js";
 
 /** A Hermes that has no plugin. `timeoutSeconds` is its `approvals.timeout`, which its API does not tell. */
 export interface DirectHermes {
@@ -23,9 +24,11 @@ export async function connectDirect(
   changed: (info: Gateway) => void,
 ): Promise<{ info: Gateway; host: DirectAsks; stop(): void }> {
   const api = new HermesApi(url, key);
+  const ids = new RequestIds();
+  const problems = (): string[] => (ids.hasNewerForm ? [NEEDS_PLUGIN] : []);
   for (const giveUpAt = Date.now() + FIRST_CONTACT_MS; ; await sleep(250)) {
     try {
-      await api.checkCapabilities();
+      ids.noteFeatures(await api.features());
       break;
     } catch (error) {
       if (!(error instanceof HermesError) || error.hermesCode !== null || Date.now() > giveUpAt) throw error;
@@ -33,7 +36,7 @@ export async function connectDirect(
   }
   const id = `gw-${createHash("sha256").update(url).digest("hex").slice(0, 12)}`;
   const name = new URL(url).host;
-  const host = new DirectAsks(core, { id, agent: "hermes", name }, api, timeoutSeconds * 1000);
+  const host = new DirectAsks(core, { id, agent: "hermes", name }, api, ids, timeoutSeconds * 1000);
   const info: Gateway = {
     id,
     name,
@@ -42,17 +45,16 @@ export async function connectDirect(
     hermes: null,
     runsApi: true,
     approvals: null,
-    problems: [],
+    problems: problems(),
   };
   core.relay.attach(id, host);
 
   const check = async (): Promise<void> => {
-    const linked = await api.checkCapabilities().then(
-      () => true,
-      () => false,
-    );
-    if (linked === info.linked) return;
-    info.linked = linked;
+    const features = await api.features().catch(() => null);
+    ids.noteFeatures(features);
+    const linked = features !== null;
+    if (linked === info.linked && problems().length === info.problems.length) return;
+    Object.assign(info, { linked, problems: problems() });
     if (linked) core.relay.attach(id, host);
     else core.relay.detach(id, host);
     changed(info);

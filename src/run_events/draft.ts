@@ -6,6 +6,7 @@ import type { AskDraft } from "../queue/record.js";
 import { reachFor } from "../send_exec_approval/choices.js";
 import { runId } from "../send_exec_approval/conversations.js";
 import type { RunEvent } from "./api.js";
+import { NEEDS_PLUGIN } from "./request-ids.js";
 
 /** The marks that Hermes's redaction leaves. It can swallow code, so what bears one is only denied. */
 const REDACTED = /\*\*\*|\[REDACTED|«redacted|\S{4}\.\.\.\S{4}/;
@@ -35,12 +36,25 @@ function callOf({ command, description, pattern_keys: classes = [], smart_denied
   return { ...why, incomplete, tool: "terminal", arguments: { command } };
 }
 
+interface Setting {
+  source: Ask["source"];
+  run: string;
+  key: string;
+  expiresAt: string;
+  /** The event does not say what kind of call it is about, or what a lasting choice would grant. */
+  newerForm: boolean;
+}
+
 export function draftOfEvent(
   event: RunEvent,
-  { source, run, key, expiresAt }: { source: Ask["source"]; run: string; key: string; expiresAt: string },
+  { source, run, key, expiresAt, newerForm }: Setting,
   secret: Buffer,
 ): { draft: AskDraft; secrets: string[] } {
   const call = callOf(event);
+  if (newerForm) {
+    call.incomplete ??= "unreadable";
+    call.reason = [call.reason, NEEDS_PLUGIN].filter(Boolean).join("\n");
+  }
   const { secrets, ...prepared } = prepareCall(
     call,
     { agent: `Hermes at ${source.name}`, conversation: run },

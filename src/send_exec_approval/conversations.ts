@@ -21,16 +21,31 @@ export function conversationIdOf(
   return `${gateway}/other/${encodeURIComponent(origin.session.toWellFormed())}`;
 }
 
+/** What each kind of turn outside a chat or a run is called, given what tells it from others of its kind. */
+const PLACES = new Map<string | undefined, (name: string) => string>([
+  ["api", (path) => `API request ${path}`],
+  ["cli", () => "Hermes CLI"],
+  ["tui", () => "Hermes TUI"],
+  ["webhook", (route) => `webhook ${route.replace(/^webhook\//, "")}`],
+  ["cron", (job) => `cron job ${job}`],
+  ["kanban", (task) => `kanban task ${task}`],
+  ["query", () => "hermes chat -q"],
+  ["background", () => "a background task"],
+]);
+
 /** Raw. */
 export function conversationNameOf(origin: Origin): string {
-  const { platform, session, chat, chatName, subagent } = origin;
-  const place = platform === OUR_PLATFORM ? "chat" : platform;
-  const name = isRun(origin)
-    ? session
-    : platform
-      ? `${place} ${chatName || chat}`.trim()
-      : "a cron job or background task";
-  return subagent ? `${name} (subagent)` : name;
+  const name = placeOf(origin).trim();
+  return origin.subagent ? `${name} (subagent)` : name;
+}
+
+function placeOf(origin: Origin): string {
+  const { kind, platform, session, chat, chatName } = origin;
+  if (isRun(origin)) return session;
+  const known = PLACES.get(kind);
+  if (known) return known(chatName || chat);
+  if (!platform) return "a cron job or background task";
+  return `${platform === OUR_PLATFORM ? "chat" : platform} ${chatName || chat}`;
 }
 
 export function conversationOf(gateway: string, origin: Origin): { id: string; name: string } {

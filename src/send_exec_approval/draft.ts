@@ -11,12 +11,14 @@ export interface Reporter {
   /** Raw. */
   name: string;
   boot: string;
+  /** Set for a process that is no gateway. */
+  route: string | undefined;
   answerEverywhere: boolean;
   /** What to add to the gateway's clock to get ours. */
   clockOffsetMs: number;
 }
 
-/** The session key that Hermes gives every subagent. */
+/** The key under which subagents ask through a plugin that names no `kind`. */
 const SHARED_SESSION = "default";
 
 export function draftOf(
@@ -33,6 +35,7 @@ export function draftOf(
     ...prepared,
     key: report.key,
     boot: reporter.boot,
+    route: reporter.route,
     source: reporter.source,
     conversation: conversationOf(reporter.source.id, origin),
     via: report.via,
@@ -46,18 +49,20 @@ export function draftOf(
 
   const { call, classes, queue } = subject;
   const choices = choicesFor(call.smartDenied ?? false, subject.allowPermanent);
-  const shared = queue === SHARED_SESSION;
+  const shared = queue === SHARED_SESSION && !origin.kind;
   const onceOnly = subject.onceOnly || call.touchesShonin;
+  const answerable = subject.answerable ?? (reporter.answerEverywhere || hasNoOwnPrompt(origin, shared));
+  // A subagent asks under a key that is not its own, so a grant for that session would reach others.
+  const hasSession = !shared && !origin.subagent;
   const offered = choices.filter((choice) => {
-    if (!isAnswerableHere(origin, shared) && !reporter.answerEverywhere) return false;
-    return choice === "session" ? !onceOnly && !shared : choice !== "always" || !onceOnly;
+    if (!answerable) return false;
+    return choice === "session" ? !onceOnly && hasSession : choice !== "always" || !onceOnly;
   });
-  const session =
-    shared || origin.subagent
-      ? null
-      : isRun(origin)
-        ? origin.session
-        : `${origin.session} ${origin.sessionId}`;
+  const session = !hasSession
+    ? null
+    : isRun(origin)
+      ? origin.session
+      : `${origin.session} ${origin.sessionId}`;
   const grantable = !call.smartDenied && !onceOnly && !prepared.card.denyOnly;
   const draft: AskDraft = {
     ...common,
@@ -66,14 +71,15 @@ export function draftOf(
     offered,
     reach: reachFor(offered, classes, queue, session !== null),
     terms: grantable ? { fingerprint: fingerprintOf(call, key), session, holdsSession: false } : null,
+    unattended: subject.unattended || undefined,
     sourceGrant: { classes, session: queue },
     resumable: origin.platform === OUR_PLATFORM && !origin.subagent && !onceOnly,
   };
   return { secrets, draft };
 }
 
-/** Another chat platform shows a prompt of its own, and a button left over there would approve the next ask. */
-function isAnswerableHere({ platform }: Origin, shared: boolean): boolean {
+/** For a plugin that does not tie other platforms' buttons to their asks: one left over would approve the next. */
+function hasNoOwnPrompt({ platform }: Origin, shared: boolean): boolean {
   return shared || platform === OUR_PLATFORM || platform === API_PLATFORM;
 }
 
@@ -85,7 +91,9 @@ export function outcomeOf(ending: Ending, conversation: string): Outcome {
 function howItEnded({ how, choice, decision }: Ending, conversation: string): Outcome {
   switch (how) {
     case "answered": {
-      const where = conversation.startsWith("run_") ? "another client of Hermes's API" : conversation;
+      const where = /^(run_|API request)/.test(conversation)
+        ? "another client of Hermes's API"
+        : conversation;
       return choice ? { choice, decision, where } : { state: "cancelled", cause: "answered_at_source" };
     }
     case "timeout":

@@ -1,11 +1,14 @@
 // The terminal's side of `setup` and `uninstall`: show the plan, confirm, apply, say what comes next.
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { confirm, type JsonOption, note, print } from "../cli/output.js";
+import { checkBackend } from "../doctor/never-asks.js";
 import { readAddress } from "../home/address.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
 import { findHermesHome, hermesCommand, ownerFor, profileOf, readConfig } from "./hermes-home.js";
 import { applyPlan, describePlan, type Plan } from "./plan.js";
 import { pluginFolder } from "./plugin-folder.js";
+import { SettingsFile } from "./settings-file.js";
 import { EXTRA, planSetup, type SetupOptions } from "./setup.js";
 import { hermesHomesSetUp, planUndo } from "./uninstall.js";
 
@@ -19,8 +22,8 @@ interface ProfileFlags extends PlanFlags {
 }
 
 const EVERYWHERE_WARNING =
-  "Warning: when you answer another platform's ask here, its buttons stay in that chat. " +
-  "Pressing one later approves whichever ask is next there.";
+  "Warning: when you answer an ask of Slack, Discord or the like here, its buttons stay in that chat. " +
+  "On some platforms, pressing one later approves whichever ask is next there.";
 
 /** `done` and `unchanged` are the closing words for a plan that was applied, and for an empty one. */
 export async function carryOut(plan: Plan, flags: PlanFlags, words: { done(): string; unchanged: string }) {
@@ -41,6 +44,9 @@ export async function setup(flags: ProfileFlags & Omit<SetupOptions, "hermesHome
   const home = shoninHome();
   const plan = await planSetup({ ...flags, hermesHome, shoninHome: home });
   if (flags.answerEverywhere) note(`${EVERYWHERE_WARNING}\n`);
+  const env = new SettingsFile(join(hermesHome, ".env"), "env");
+  for (const { message, fix } of checkBackend(readConfig(hermesHome), env))
+    note(`Warning: ${message} ${fix}\n`);
   const done = () => {
     const where = readConfig(hermesHome).get(...EXTRA, "url") ? ", on the bridge's host" : "";
     // A bridge reads its settings once, and can outlive a restart of the gateway.
@@ -48,7 +54,7 @@ export async function setup(flags: ProfileFlags & Omit<SetupOptions, "hermesHome
     return [
       ...(stale ? [`The running bridge still has its old settings. Stop it first: kill ${stale.pid}`] : []),
       "Set up. Next:",
-      `  1. Restart the gateway:  ${hermesCommand(hermesHome, "gateway restart")}`,
+      `  1. Restart the gateway, if you use one:  ${hermesCommand(hermesHome, "gateway restart")}`,
       `  2. Pair a device${where}:  shonin pair`,
       `  3. Check the whole path${where}:  shonin doctor --ping`,
     ].join("\n");

@@ -14,6 +14,7 @@ import { readBytes } from "./text-file.js";
 
 /** Long enough to notice a notification, unlock a phone and read the call. */
 const TIMEOUT_SECONDS = 600;
+/** The shortest default of any release. */
 export const HERMES_DEFAULT_TIMEOUT_SECONDS = 60;
 export const EXTRA = ["platforms", "shonin", "extra"];
 const TIMEOUT = ["approvals", "timeout"];
@@ -25,6 +26,9 @@ export interface SetupOptions extends ListenOptions {
   keepTimeout?: boolean;
   gate?: string[] | false;
   answerEverywhere?: boolean;
+  /** Returns to the default, which lies between `answerEverywhere` and its opposite. */
+  answerWhereSafe?: true;
+  askUnattended?: boolean;
   /** A bridge that the plugin does not start: on another host, or under another user. */
   bridgeUrl?: string | false;
   tokenFile?: string;
@@ -49,7 +53,10 @@ export async function planSetup(given: SetupOptions): Promise<Plan> {
     ...planPlugin(home, owner, hermesHome),
     ...(await planApiServer(home, hermesHome, readConfig(hermesHome))),
     // Last, since this is what makes Hermes load the rest.
-    ...planEdits({ home, owner, path, format: "yaml", edits }),
+    ...planEdits({ home, owner, path, format: "yaml", edits }).map((change) => ({
+      ...change,
+      summary: change.summary.flatMap(explained),
+    })),
   ];
 }
 
@@ -57,8 +64,24 @@ export async function applySetup(options: SetupOptions): Promise<void> {
   applyPlan(await planSetup(options));
 }
 
+/** These settings change what Hermes does, which their names alone do not say. */
+const MEANINGS = {
+  ask_unattended:
+    "Webhooks, cron jobs, `hermes chat -q` and kanban workers will wait for your answer where Hermes would " +
+    "block a call. --no-ask-unattended leaves this off.",
+  answer_where_safe:
+    "A device can answer the asks of Telegram, and of chat platforms without buttons. " +
+    "--no-answer-everywhere leaves this off.",
+};
+
+function explained(line: string): string[] {
+  const [, meaning] = Object.entries(MEANINGS).find(([key]) => RegExp(`\\.${key}: .*true$`).test(line)) ?? [];
+  return meaning && !line.startsWith("-") ? [line, `  ${meaning}`] : [line];
+}
+
 function pluginSettings(options: SetupOptions, current: SettingsFile): Record<string, unknown> {
   const choose = (option: unknown, key: string) => (option ?? current.get(...EXTRA, key)) || undefined;
+  const onByDefault = (option: unknown, key: string) => option ?? current.get(...EXTRA, key) ?? true;
   const url = choose(options.bridgeUrl, "url");
   const tokenFile = choose(options.tokenFile && resolve(options.tokenFile), "token_file");
   if (!url && (options.tokenFile || options.apiUrl)) {
@@ -88,7 +111,10 @@ function pluginSettings(options: SetupOptions, current: SettingsFile): Record<st
     token_file: url && tokenFile,
     api_url: url && choose(options.apiUrl, "api_url"),
     gate: choose(options.gate, "gate") ?? [],
-    answer_everywhere: choose(options.answerEverywhere, "answer_everywhere") ?? false,
+    answer_everywhere:
+      !options.answerWhereSafe && (choose(options.answerEverywhere, "answer_everywhere") ?? false),
+    answer_where_safe: onByDefault(options.answerWhereSafe ?? options.answerEverywhere, "answer_where_safe"),
+    ask_unattended: onByDefault(options.askUnattended, "ask_unattended"),
   };
 }
 

@@ -41,8 +41,9 @@ export async function supervisorFeature(core: Core): Promise<Feature> {
   const stranded = queue.list().filter(({ ask }) => ask.holder === "supervisor");
   await Promise.all(stranded.map(({ ask }) => queue.annotate(ask.id, { holder: "owner" })));
 
-  queue.on("raised", ({ ask }) => {
-    if (desks.size === 0 || ask.state !== "waiting" || isOwnersAlone(ask)) return;
+  queue.on("raised", (record) => {
+    const { ask } = record;
+    if (desks.size === 0 || ask.state !== "waiting" || isOwnersAlone(record)) return;
     [...desks.values()].find((desk) => desk.wants(ask))?.offer(ask);
   });
   queue.on("changed", ({ ask }) => {

@@ -3,6 +3,7 @@ import type { Ask } from "../protocol/ask.js";
 import type { Warning } from "../protocol/card.js";
 import { cutMark } from "../protocol/shown-format.js";
 import type { Review } from "../protocol/supervisor.js";
+import type { AskRecord } from "../queue/record.js";
 
 export const ASKS_PER_CONVERSATION = 2;
 
@@ -16,8 +17,9 @@ const OWNER_TOOLS = new Set(["AskUserQuestion", "ExitPlanMode"]);
 /** A passkey guards smart-denied asks and `always`, which a supervisor cannot say. */
 const OWNER_WARNINGS: Warning[] = ["smart_denied", "touches_shonin"];
 
-export function isOwnersAlone({ kind, card, offered, via }: Ask): boolean {
+export function isOwnersAlone({ ask: { kind, card, offered, via }, unattended }: AskRecord): boolean {
   return (
+    Boolean(unattended) ||
     kind !== "approval" ||
     OWNER_TOOLS.has(card.tool) ||
     card.denyOnly !== null ||

@@ -152,6 +152,37 @@ test("an ask that ended while the bridge was away goes to the log without ever w
   expect([(await phone.call("log.list", {})).asks, live]).toMatchObject([[{ state: "expired" }], []]);
 });
 
+test("a process beside the gateway is the same source, with a way back of its own", async () => {
+  const { plugin: gateway, report, ask } = await waiting();
+  const hello = { instance: "home#2", processOf: "home", boot: "2" };
+  const ofCli = reportFrame("rm -rf b", {
+    origin: { kind: "cli", platform: "" },
+    subject: { answerable: true },
+  });
+  const cli = await FakePlugin.link(bridge, { ...hello, replay: [ofCli] });
+  const [, second] = await phone.call("asks.list", {});
+  expect([second.source, phone.gateways.length]).toEqual([ask.source, 1]);
+
+  // Neither's list of what waits speaks for the other's asks.
+  gateway.socket.terminate();
+  const rebooted = await FakePlugin.link(bridge, { boot: "3", replay: [report] });
+  await Promise.all([phone.decide(second, { choice: "once" }), cli.confirm(ofCli.key)]);
+  expect([(await read(ask)).state, rebooted.received]).toEqual(["waiting", []]);
+});
+
+test("a plugin that asks for it is told how many devices are paired, at first and at each change", async () => {
+  const [counting, released] = [
+    await FakePlugin.link(bridge, { countsDevices: true }),
+    await FakePlugin.link(bridge, { instance: "other" }),
+  ];
+  await bridge.device();
+  await Promise.all([counting.flush(), released.flush()]);
+  expect([counting.received, released.received]).toEqual([
+    [1, 2].map((paired) => ({ type: "devices", paired })),
+    [],
+  ]);
+});
+
 test("a gateway whose clock is an hour off still gets true deadlines", async () => {
   const now = Date.now() / 1000 - 3600;
   const { ask } = await waiting(reportFrame("rm -rf a", { at: now, deadline: now + 600 }), { now });

@@ -65,13 +65,15 @@ test.each([
   expect([...loaded].filter((name) => !/^(src\/|node:)/.test(name))).toEqual(packages);
 });
 
-test("only one file of the plugin uses private names of Hermes's modules", () => {
-  const others = readdirSync("plugin").filter((name) => name.endsWith(".py") && name !== "hermes_private.py");
-  const usesPrivate = (name) =>
-    /(?<!self|ShoninAdapter)\._[a-z]|^\s*from (?!\.)\S+ import .*\b_/m.test(
-      readFileSync(join("plugin", name), "utf8"),
-    );
-  expect([others.filter(usesPrivate), usesPrivate("hermes_private.py")]).toEqual([[], true]);
+test("only the plugin's dialects use private names of Hermes's, and no file imports Hermes by name", () => {
+  const files = readdirSync("plugin", { recursive: true, encoding: "utf8" }).filter((name) =>
+    name.endsWith(".py"),
+  );
+  const matching = (pattern) =>
+    files.filter((name) => pattern.test(readFileSync(join("plugin", name), "utf8")));
+  const usePrivate = matching(/(?<!self|ShoninAdapter)\._[a-z]|\bfind\(/);
+  expect(new Set(usePrivate.map((name) => dirname(name)))).toEqual(new Set(["dialects"]));
+  expect(matching(/^\s*(from|import) (tools|gateway|agent|hermes_\w+|utils|cli)\b/m)).toEqual([]);
 });
 
 test("the plugin's version is the package's", () => {

@@ -12,8 +12,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { HttpClient, readShown } from "../../src/client/index.js";
 import { script, shell } from "../../src/demo/scripted-model.js";
-import { standInScanner } from "../support/scanner.js";
-import { until } from "../support/scratch.js";
+import { hasScanner, standInScanner } from "../support/scanner.js";
 import { Stack } from "../support/stack.js";
 
 let stack: Stack;
@@ -23,7 +22,6 @@ const field = (ask, role) => readShown(ask.shown).find((each) => each.role === r
 beforeAll(async () => {
   stack = await Stack.start({
     setup: { gate: ["write_file", "patch"] },
-    config: { approvals: { cron_mode: "approve" } },
     prepare: standInScanner,
   });
   await stack.bridge.login();
@@ -100,15 +98,18 @@ describe("a shell command", () => {
     expect(readdirSync(folder)).toEqual([]);
   });
 
-  test.each(["chat", "run"] as const)("with a scanner finding has three choices in a %s", async (path) => {
-    const marker = inWorkspace(`scanwarn-${path}`);
-    const { ask, settle } = await raise(shell(`touch ${marker}`), path);
-    expect(ask.choices).toEqual(["once", "session", "deny"]);
-    expect(field(ask, "reason")).toContain("Stand-in finding");
-    expect(ask.card.warnings).toContain("scanner_finding");
-    await settle("session");
-    expect(existsSync(marker)).toBe(true);
-  });
+  test.each(hasScanner() ? (["chat", "run"] as const) : [])(
+    "with a scanner finding has three choices in a %s",
+    async (path) => {
+      const marker = inWorkspace(`scanwarn-${path}`);
+      const { ask, settle } = await raise(shell(`touch ${marker}`), path);
+      expect(ask.choices).toEqual(["once", "session", "deny"]);
+      expect(field(ask, "reason")).toContain("Stand-in finding");
+      expect(ask.card.warnings).toContain("scanner_finding");
+      await settle("session");
+      expect(existsSync(marker)).toBe(true);
+    },
+  );
 
   test("needs its own digest to be allowed, an id to be decided, and no digest to be denied", async () => {
     const target = stack.target();
@@ -146,7 +147,11 @@ describe("a gated write", () => {
     const path = inWorkspace("notes.txt");
     writeFileSync(path, "keep\nold\n");
     const { ask, settle } = await raise(
-      script(["write_file", { path: "notes.txt", content: "keep\nnew\n" }]),
+      // Later releases refuse to overwrite a file that the agent has not read.
+      script(
+        ["read_file", { path: "notes.txt" }],
+        ["write_file", { path: "notes.txt", content: "keep\nnew\n" }],
+      ),
       "chat",
     );
     expect(ask.card.tool).toBe("write_file");
@@ -181,7 +186,9 @@ describe("a gated write", () => {
     const link = inWorkspace(`stale${name.length}`);
     for (const end of [".real", ".other"]) writeFileSync(link + end, "first\n");
     symlinkSync(`${link}.real`, link);
-    const { ask, settle } = await raise(script(["write_file", { path: link, content: "agent\n" }]));
+    const { ask, settle } = await raise(
+      script(["read_file", { path: link }], ["write_file", { path: link, content: "agent\n" }]),
+    );
     disturb(link);
     const refusal = { code: "stale_decision", status: 409, details: { ask: { state: "waiting" } } };
     await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject(refusal);
@@ -228,26 +235,4 @@ test.each([
   expect(ask.card.warnings).toContain("touches_shonin");
   expect(await settle("deny")).not.toContain("shn_");
   expect(existsSync(marker)).toBe(false);
-});
-
-test("a cron job's gated call is blocked and logged, and gated calls in chats and runs still ask afterwards", async () => {
-  const [byCron, byChat, byScript] = ["cron", "chat", "script"].map((name) => inWorkspace(`by-${name}`));
-  const prompt = script(["write_file", { path: byCron, content: "x" }]);
-  const created = await stack.api("POST", "/api/jobs", {
-    name: "nightly",
-    schedule: "every 24h",
-    prompt,
-    deliver: "local",
-  });
-  const { job } = await created.json();
-  // The scheduler ticks once a minute. The tool runs the job now, in the gateway's own process.
-  await stack.finished(await stack.begin("chat", script(["cronjob", { action: "run", job_id: job.id }])));
-  const row = await until(() => stack.logged(byCron), "the cron job");
-  expect(row).toMatchObject({ state: "blocked", cause: "nobody_to_ask", canRetry: false });
-
-  await (await raise(script(["write_file", { path: byChat, content: "x" }]), "chat")).settle("deny");
-  await (await raise(script(["execute_code", { code: `open(${JSON.stringify(byScript)}, "w")` }]))).settle(
-    "deny",
-  );
-  expect([byCron, byChat, byScript].filter(existsSync)).toEqual([]);
 });

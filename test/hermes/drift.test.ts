@@ -1,11 +1,21 @@
 // The fixtures against what the real gateway sends.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { shell } from "../../src/demo/scripted-model.js";
+import { runs } from "../support/hermes.js";
 import { installProbe, probed } from "../support/probe.js";
-import { eventsIn, exchanges, recorded, recordedStream, recordingNames } from "../support/recordings.js";
-import { standInScanner } from "../support/scanner.js";
+import { eventsIn, recordingsOf } from "../support/recordings.js";
+import { hasScanner, standInScanner } from "../support/scanner.js";
 import { until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
+
+/** The recordings of this very release, if there are any. */
+const release = ["0.19.0", "0.22.2"].find((each) =>
+  runs(
+    `import importlib.metadata as m; assert any(d.name.startswith("hermes") and d.version.startswith("${each}") for d in m.distributions())`,
+  ),
+);
+const { exchanges, recorded, recordedStream, recordingNames } = recordingsOf(release);
+const againstFixtures = release ? test : () => {};
 
 let stack: Stack;
 
@@ -30,7 +40,7 @@ function shapeOf(value) {
 const shapesOf = (items, label) =>
   [...new Set(items.map((item) => `${label(item)} ${JSON.stringify(shapeOf(item))}`))].sort();
 
-test("the fixtures' events and replies have the shapes that the gateway sends", async () => {
+againstFixtures("the fixtures' events and replies have the shapes that the gateway sends", async () => {
   const replies: any[] = [];
   const events: any[] = [];
   const call = async (method, path, body?) => {
@@ -40,13 +50,13 @@ test("the fixtures' events and replies have the shapes that the gateway sends", 
   };
   const waitFor = (path, status) =>
     until(async () => (await (await stack.api("GET", path)).json()).status === status);
-  for (const name of ["t", "smartdeny", "scanwarn", "stopped"]) {
+  for (const name of ["t", "smartdeny", ...(hasScanner() ? ["scanwarn"] : []), "stopped"]) {
     const path = `/v1/runs/${(await call("POST", "/v1/runs", { input: shell(stack.target(name).command) })).run_id}`;
     const stream = await stack.api("GET", `${path}/events`);
     await waitFor(path, "waiting_for_approval");
-    await call("GET", path);
+    const { request_id } = (await call("GET", path)).approval ?? {};
     await call("POST", `${path}/approval`, { choice: "maybe" });
-    await call("POST", `${path}/${name === "stopped" ? "stop" : "approval"}`, { choice: "once" });
+    await call("POST", `${path}/${name === "stopped" ? "stop" : "approval"}`, { choice: "once", request_id });
     events.push(...eventsIn(await stream.text()));
     await call("GET", path);
     await call("POST", `${path}/approval`, { choice: "once" });
@@ -56,16 +66,24 @@ test("the fixtures' events and replies have the shapes that the gateway sends", 
   const stranger = await fetch(`${stack.gateway.url}/v1/capabilities`);
   replies.push({ status: stranger.status, body: await stranger.json() });
 
-  const recordedEvents = recordingNames(".sse").flatMap((name) => eventsIn(recordedStream(name)));
-  const eventName = ({ event, choices = [] }) => `${event} ${choices}`;
-  expect(shapesOf(recordedEvents, eventName)).toEqual(shapesOf(events, eventName));
-  const recordedReplies = exchanges().flatMap(({ response }) => (response.status === 429 ? [] : [response]));
-  expect(shapesOf(recordedReplies, ({ status }) => status)).toEqual(
-    shapesOf(replies, ({ status }) => status),
+  // The recordings of 0.19.0 hold just what is tried here. Of the later ones, only one run does.
+  const isWhole = release === "0.19.0";
+  const expectSame = (fixtures, real, label) => {
+    const expected = shapesOf(fixtures, label);
+    expect(shapesOf(real, label)).toEqual(isWhole ? expected : expect.arrayContaining(expected));
+  };
+  const streams = isWhole ? recordingNames(".sse") : ["run-once"];
+  const recordedEvents = streams.flatMap((name) => eventsIn(recordedStream(name)));
+  expectSame(recordedEvents, events, ({ event, choices = [] }) => `${event} ${choices}`);
+  const recordedReplies = (isWhole ? exchanges() : recorded("run-once").http).map(({ response }) => response);
+  expectSame(
+    recordedReplies.filter(({ status }) => status !== 429),
+    replies,
+    ({ status }) => status,
   );
 });
 
-test("the fixtures' callbacks have the shapes that it passes, and unknown keywords do no harm", async () => {
+test("unknown keywords do no harm, and the fixtures' callbacks have the shapes that it passes", async () => {
   const target = stack.target();
   const conversation = await stack.begin("chat", shell(target.command));
   const ask = await stack.ask(target.command);
@@ -75,10 +93,14 @@ test("the fixtures' callbacks have the shapes that it passes, and unknown keywor
   await stack.phone.decide(ask, { choice: "once" });
   await stack.finished(conversation);
 
+  expect(target.exists()).toBe(false);
+  if (!release) return;
+
   const names = { pre_approval_request: "pre", post_approval_response: "post" };
   const real = probed(stack).filter((callback) => JSON.stringify(callback).includes(target.command));
-  const fixture = recorded("chat-once").plugin.filter(({ kw }) => kw);
   const shape = ({ kind, kw }) => [names[kind] ?? kind, shapeOf(kw)];
+  const watched = ["pre_tool_call", "pre", "send_exec_approval", "post", "post_tool_call"];
+  const fixture = recorded("chat-once").plugin.filter(({ kind }) => watched.includes(kind));
   expect(fixture.map(shape)).toEqual(real.map(shape));
 });
 
@@ -89,8 +111,10 @@ test("more runs can wait than Hermes has threads; chat still works, and the elev
   const asks = await Promise.all(targets.map(({ command }) => stack.ask(command)));
   await expect(stack.begin("run", "one more")).rejects.toMatchObject({ code: "rate_limited" });
   const eleventh = await (await stack.api("POST", "/v1/runs", { input: "one more" })).json();
-  const fixture = exchanges().find(({ response }) => response.status === 429).response.body;
-  expect(fixture).toEqual(eleventh);
+  const fixture = recordingsOf("0.19.0")
+    .exchanges()
+    .find(({ response }) => response.status === 429).response.body;
+  expect(fixture.error.code).toBe(eleventh.error.code);
   expect(await stack.finished(await stack.begin("chat", "hello"))).toContain("scripted");
 
   await Promise.all(

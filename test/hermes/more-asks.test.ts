@@ -1,15 +1,21 @@
 // Subagents, scripts, MCP elicitation and questions.
-import { existsSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readShown } from "../../src/client/index.js";
 import { script, shell } from "../../src/demo/scripted-model.js";
+import { mentions, resultOf } from "../support/hermes.js";
+import { until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
 
 let stack: Stack;
 const inWorkspace = (name) => join(stack.gateway.workspace, name);
 const secondsOf = (ask) => Math.round((Date.parse(ask.expiresAt) - Date.parse(ask.createdAt)) / 1000);
-const delegate = (...goals): [string, any] => ["delegate_task", { tasks: goals.map((goal) => ({ goal })) }];
+const delegate = (...goals): [string, any] => [
+  "delegate_task",
+  goals.length === 1 ? { goal: goals[0] } : { tasks: goals.map((goal) => ({ goal })) },
+];
 
 beforeAll(async () => {
   const server = fileURLToPath(new URL("mcp-server.mjs", import.meta.url));
@@ -38,20 +44,21 @@ describe("subagents", () => {
     await stack.phone.decide(asks[newer], { choice: "once" });
     await expect.poll(targets[newer].exists).toBe(false);
 
-    // Its sibling's tool has finished, and it still waits, as does the run.
+    // Its sibling's tool has finished, and it still waits.
     expect((await stack.phone.call("asks.get", asks[older])).state).toBe("waiting");
-    expect(stack.phone.runs.find((run) => run.conversation === conversation)?.status).toBe(
-      "waiting_for_approval",
+    // A later Hermes lets the run end while its subagents go on.
+    expect(stack.phone.runs.find((run) => run.conversation === conversation)?.status).toMatch(
+      /waiting_for_approval|completed/,
     );
     await stack.phone.decide(asks[older], { choice: "deny" });
-    await stack.finished(conversation);
+    await resultOf(stack.gateway, targets[older].command);
     expect(targets[older].exists()).toBe(true);
   });
 
   test("ask for a gated tool too, and --all answers each listed ask", async () => {
     const [target, path] = [stack.target(), inWorkspace("by-subagent")];
     const goals = [shell(target.command), script(["write_file", { path, content: "x" }])];
-    const conversation = await stack.begin("run", script(delegate(...goals)));
+    await stack.begin("run", script(delegate(...goals)));
     const [{ id }] = await Promise.all([stack.ask(target.command), stack.ask(path)]);
     const other = stack.target();
     await stack.begin("run", shell(other.command));
@@ -62,9 +69,31 @@ describe("subagents", () => {
     await expect(mixed).rejects.toMatchObject({ code: "bad_request" });
     const { code, json } = await stack.bridge.cli("allow", id, "--all", "--yes", "--json");
     expect([code, json.map(({ state }) => state)]).toEqual([0, ["allowed", "allowed"]]);
-    await stack.finished(conversation);
-    expect([target.exists(), existsSync(path), other.exists()]).toEqual([false, true, true]);
+    await expect.poll(() => [target.exists(), existsSync(path), other.exists()]).toEqual([false, true, true]);
     await stack.phone.decide(outside, { choice: "deny" });
+  });
+
+  test("keep their card when the parent's turn ends, and always is stored as Hermes would store it", async () => {
+    const [child, covered, gate] = [stack.target(), stack.target(), inWorkspace("parent-may-end")];
+    const wait = `until [ -e ${gate} ]; do sleep 0.05; done`;
+    const conversation = await stack.begin(
+      "chat",
+      script(delegate(shell(child.command)), ["terminal", { command: wait }]),
+    );
+    const ask = await stack.ask(child.command);
+    writeFileSync(gate, "");
+    await stack.finished(conversation);
+    expect(await stack.phone.decide(ask, { choice: "always" })).toMatchObject({
+      id: ask.id,
+      state: "allowed",
+    });
+    await expect.poll(child.exists).toBe(false);
+
+    const grant = await until(async () => (await stack.phone.call("grants.list", {})).grants[0]);
+    expect(grant).toMatchObject({ scope: "always", askId: ask.id });
+    await stack.finished(await stack.begin("run", shell(covered.command)));
+    expect(covered.exists()).toBe(false);
+    await stack.phone.call("grants.revoke", grant);
   });
 
   test("can be denied while their parent's own ask is untouched", async () => {
@@ -132,9 +161,12 @@ test.each([
 );
 
 describe("a question", () => {
-  const clarify = script(["clarify", { question: "Which branch?", choices: ["main", "release"] }]);
+  const takesSeveral = !mentions("tools/clarify_tool.py", 'args.get("question", "")');
+  const branch = { question: "Which branch?", choices: ["main", "release"] };
+  const clarify = script(["clarify", takesSeveral ? { questions: [branch] } : branch]);
 
   test.each([
+    ["1", "main"],
     ["2", "release"],
     ["a new one, please", "a new one, please"],
   ])("shows its options, offers no allow, and takes the answer %j", async (typed, given) => {
@@ -143,14 +175,29 @@ describe("a question", () => {
     expect(ask).toMatchObject({
       kind: "question",
       offered: ["answer", "deny"],
-      card: { options: ["main", "release"] },
+      card: { options: [expect.stringMatching(/^main( \(Recommended\))?$/), "release"] },
     });
+    expect(readShown(ask.shown).find(({ role }) => role === "question")?.value).toBe("Which branch?");
     expect((await stack.bridge.cli("allow", ask.id, "--json")).json.error.code).toBe("not_offered");
     expect((await stack.bridge.cli("answer", ask.id, typed, "--json")).json).toMatchObject({
       state: "answered",
     });
     expect(await stack.finished(conversation)).toContain(`"user_response": "${given}"`);
   });
+
+  if (takesSeveral) {
+    test("of several in one call gets its own card and answer", async () => {
+      const conversation = await stack.begin(
+        "chat",
+        script(["clarify", { questions: [branch, { question: "Why?" }] }]),
+      );
+      await stack.phone.decide(await stack.ask("Which branch?"), { choice: "answer", text: "release" });
+      await stack.phone.decide(await stack.ask("Why?"), { choice: "answer", text: "It is due." });
+      expect(await stack.finished(conversation)).toMatch(
+        /"user_response": "release".*"user_response": "It is due."/,
+      );
+    });
+  }
 
   test("is cancelled by a stop", async () => {
     const conversation = await stack.begin("chat", clarify);

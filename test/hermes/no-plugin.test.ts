@@ -5,8 +5,9 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { ScratchGateway } from "../../src/demo/gateway.js";
 import { script, shell } from "../../src/demo/scripted-model.js";
 import { TestBridge } from "../support/bridge.js";
+import { mentions, resultOf, venv } from "../support/hermes.js";
 import { startProxy } from "../support/proxy.js";
-import { scratchFolder } from "../support/scratch.js";
+import { scratchFolder, until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
 
 const stack = new Stack();
@@ -16,6 +17,7 @@ let flags: string[];
 beforeAll(async () => {
   stack.gateway = await ScratchGateway.create({
     home: scratchFolder(),
+    venv,
     config: { approvals: { timeout: 120 } },
   });
   await stack.gateway.start();
@@ -52,6 +54,31 @@ test.each([
   expect((await stack.bridge.cli(...command, ask.id)).code).toBe(0);
   expect(await stack.finished(ask.conversation.id)).toContain("RESULT");
   expect(target.exists()).toBe(kept);
+});
+
+test("an answer whose ask has gone meanwhile does not run the next one, where Hermes heeds ids", async () => {
+  const heedsIds = mentions("gateway/platforms/api_server.py", "api_server_runs");
+  const [a, b] = [stack.target(), stack.target()];
+  const conversation = await stack.begin(
+    "run",
+    script(...[a, b].map(({ command }): any => ["terminal", { command }])),
+  );
+  const first = await stack.ask(a.command);
+  const run = first.conversation.name;
+  // With the stream frozen, the bridge does not learn that another client has answered.
+  if (heedsIds) proxy.freeze("/events");
+  await stack.api("POST", `/v1/runs/${run}/approval`, { choice: "deny" });
+  if (heedsIds) {
+    await until(
+      async () => (await (await stack.api("GET", `/v1/runs/${run}`)).json()).approval?.command === b.command,
+    );
+  } else await stack.ask(b.command);
+  await expect(stack.phone.decide(first, { choice: "once" })).rejects.toMatchObject({ status: 409 });
+  proxy.cut("/events");
+  await stack.api("POST", `/v1/runs/${run}/approval`, { choice: "deny" });
+  await resultOf(stack.gateway, b.command);
+  await stack.finished(conversation);
+  expect([a.exists(), b.exists()]).toEqual([true, true]);
 });
 
 test("a command in which Hermes hid something can only be denied", async () => {
@@ -130,7 +157,7 @@ test("a wrong key stops the bridge from starting, and chat says what it needs", 
   const other = new TestBridge();
   writeFileSync(join(other.home, "key"), "wrong");
   await expect(other.serve([...flags, "--hermes-key-file", join(other.home, "key")])).rejects.toThrow(
-    "invalid_api_key",
+    /Invalid.* API key/,
   );
   await other.close();
 });

@@ -43,6 +43,21 @@ afterAll(async () => {
 
 const say = async (nick, text) => (await until(() => bot)).write(`:${nick}!u@h PRIVMSG hermes :${text}\r\n`);
 
+/** A build without translations sends the prompt's key. */
+const promptTo = (nick) => new RegExp(`PRIVMSG ${nick} :.*(/approve|exec_approval)`);
+
+async function restartWith(setup) {
+  await applySetup({
+    hermesHome: stack.gateway.home,
+    shoninHome: stack.bridge.home,
+    keepTimeout: true,
+    ...setup,
+  });
+  await stack.gateway.stop();
+  bot = undefined;
+  await stack.gateway.start();
+}
+
 async function askOnIrc(nick) {
   const target = stack.target();
   stack.gateway.model.prompts.set(`delete for ${nick}`, {
@@ -50,14 +65,19 @@ async function askOnIrc(nick) {
   });
   await say(nick, `delete for ${nick}`);
   const ask = await stack.ask(target.command);
-  await expect.poll(() => heard).toMatch(new RegExp(`PRIVMSG ${nick} :.*/approve`));
+  await expect.poll(() => heard).toMatch(promptTo(nick));
   return { target, ask };
 }
 
-test("it is shown, is not answerable here, and closes saying where it was answered", async () => {
+test("a platform without buttons is answerable on a device", async () => {
+  const { target, ask } = await askOnIrc("device");
+  expect((await stack.phone.decide(ask, { choice: "once" })).state).toBe("allowed");
+  await expect.poll(target.exists).toBe(false);
+});
+
+test("its own prompt stays answerable, and the card closes saying where it was answered", async () => {
   const { target, ask } = await askOnIrc("first");
-  expect(ask).toMatchObject({ offered: [], via: ["hook"], conversation: { name: "irc first" } });
-  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "not_offered" });
+  expect(ask).toMatchObject({ via: ["hook"], conversation: { name: "irc first" } });
   expect(target.exists()).toBe(true);
   await say("first", "/approve");
   expect(await stack.closed(ask)).toMatchObject({
@@ -75,19 +95,14 @@ test.each(["/stop", "/new"])("%s there is not logged as a denial", async (comman
   expect(target.exists()).toBe(true);
 });
 
-test("with --answer-everywhere it is answerable here", async () => {
-  await applySetup({
-    hermesHome: stack.gateway.home,
-    shoninHome: stack.bridge.home,
-    keepTimeout: true,
-    answerEverywhere: true,
-  });
-  await stack.gateway.stop();
-  bot = undefined;
-  await stack.gateway.start();
+test("with --no-answer-everywhere it is only shown", async () => {
+  await restartWith({ answerEverywhere: false });
   const { target, ask } = await askOnIrc("second");
-  expect((await stack.phone.decide(ask, { choice: "once" })).state).toBe("allowed");
-  await expect.poll(target.exists).toBe(false);
+  expect(ask.offered).toEqual([]);
+  await expect(stack.phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "not_offered" });
+  await say("second", "/deny");
+  expect(await stack.closed(ask)).toMatchObject({ state: "denied", by: { kind: "source" } });
+  expect(target.exists()).toBe(true);
 });
 
 test("with no bridge to be had, that platform's own prompt still works", async () => {
@@ -98,7 +113,7 @@ test("with no bridge to be had, that platform's own prompt still works", async (
   const target = stack.target();
   stack.gateway.model.prompts.set("delete alone", { steps: [["terminal", { command: target.command }]] });
   await say("third", "delete alone");
-  await expect.poll(() => heard).toMatch(/PRIVMSG third :.*\/approve/);
+  await expect.poll(() => heard).toMatch(promptTo("third"));
   await say("third", "/approve");
   await expect.poll(target.exists).toBe(false);
   expect(stack.gateway.output()).toContain("shonin is not linked");
@@ -117,7 +132,9 @@ test("the plugin itself refuses a word that Hermes would take for an approval, a
     link.send(JSON.stringify({ type: "request", id, request: { op: "send", chat: "c", text } }));
   const target = stack.target("smartdeny");
   say(1, shell(target.command));
-  const { key } = await until(() => frames.find(({ type, ending }) => type === "ask" && !ending));
+  const { key } = await until(() =>
+    frames.find((frame) => frame.type === "ask" && JSON.stringify(frame).includes(target.command)),
+  );
 
   for (const choice of ["cancel", "always"])
     link.send(JSON.stringify({ type: "decide", key, decision: choice, choice, text: null }));

@@ -218,7 +218,7 @@ describe("chat text", () => {
   });
 
   test("cannot switch asking off", async () => {
-    for (const text of ["/yolo", " /YOLO", "/yolo@hermes on"]) {
+    for (const text of ["/yolo", " /YOLO", "/yolo@hermes on", "/approvals off"]) {
       await expect(stack.begin("chat", text, "yolo")).rejects.toMatchObject({ code: "command_refused" });
     }
     const target = stack.target();

@@ -31,6 +31,11 @@ test.each([
   ["approvals-on error", append(".env", "HERMES_YOLO_MODE=1\n")],
   ["approvals-timeout warning", inConfig("timeout: 600", "timeout: 60")],
   ["approvals-timeout error", inConfig("timeout: 600", "timeout: 0")],
+  ["terminal-backend warning", append("config.yaml", "terminal:\n  backend: docker\n")],
+  ["terminal-backend warning", append(".env", "TERMINAL_ENV=modal\n")],
+  ["unattended warning", inConfig("approvals:", "approvals:\n  cron_mode: approve")],
+  ["transport error", append("config.yaml", "security:\n  approval:\n    transport: other\n")],
+  ["plugin-isolated error", inConfig("plugins:", "plugins:\n  isolation: host")],
 ])("%s (%#)", async (expected, spoil) => {
   const [hermesHome, shoninHome] = [scratch(), scratch()];
   await applySetup({ hermesHome, shoninHome });
@@ -39,6 +44,13 @@ test.each([
   expect(complaints(checkHermes(hermesHome, shoninHome))).toEqual(
     [expected, "plugin-loaded error"].toSorted(),
   );
+});
+
+test("what never asks is named, even where all is well", async () => {
+  const [hermesHome, shoninHome] = [scratch(), scratch()];
+  await applySetup({ hermesHome, shoninHome, askUnattended: false });
+  const messages = checkHermes(hermesHome, shoninHome).map(({ message }) => message);
+  expect(messages.join("\n")).toMatch(/`hermes -z`.*no card.*kanban workers do not ask you/s);
 });
 
 test("a token that others can read is named, with the command that mends it", () => {

@@ -47,6 +47,8 @@ test("setup shows its plan, needs consent, changes nothing twice, and uninstall 
           command: [process.execPath, cliPath],
           gate: ["write_file", "patch"],
           answer_everywhere: true,
+          answer_where_safe: true,
+          ask_unattended: true,
         },
       },
     },
@@ -74,6 +76,29 @@ test("setup shows its plan, needs consent, changes nothing twice, and uninstall 
   expect(snapshot(hermesHome)).toEqual(before);
   expect(readFileSync(join(shoninHome, "shonin.db"), "utf8")).toBe("the log");
   expect((await shonin("uninstall")).stdout).toContain("Nothing to take back");
+});
+
+test("setup lists asking about unattended calls among its changes, and remembers each choice", async () => {
+  const { shonin, config } = given("platforms:\n  shonin:\n    extra: {answer_everywhere: false}\n");
+  expect((await shonin("setup", "--dry-run")).stdout).toMatch(
+    /ask_unattended: true\n +Webhooks, cron jobs.*--no-ask-unattended/,
+  );
+  const after = async (...flags) => {
+    await shonin("setup", "--yes", ...flags);
+    const { ask_unattended, answer_where_safe, answer_everywhere } = config().platforms.shonin.extra;
+    return [ask_unattended, answer_where_safe, answer_everywhere];
+  };
+  expect(await after()).toEqual([true, true, false]);
+  expect(await after("--no-ask-unattended", "--no-answer-everywhere")).toEqual([false, false, false]);
+  expect(await after()).toEqual([false, false, false]);
+  expect(await after("--ask-unattended", "--answer-everywhere")).toEqual([true, true, true]);
+  expect(await after("--answer-where-safe")).toEqual([true, true, false]);
+  expect((await shonin("setup", "--answer-where-safe", "--answer-everywhere")).code).toBe(2);
+});
+
+test("setup warns of a backend whose commands never ask", async () => {
+  const { shonin } = given("terminal:\n  backend: docker\n");
+  expect((await shonin("setup", "--yes")).stderr).toContain("in the docker backend, and asks nothing");
 });
 
 test("new bridge settings come with a word about the bridge that still runs on the old ones", async () => {
@@ -169,6 +194,8 @@ test("a remote bridge replaces the command, and can be switched off again", asyn
     token_file: tokenFile,
     gate: ["patch"],
     answer_everywhere: false,
+    answer_where_safe: true,
+    ask_unattended: true,
   });
   await setUp({ bridgeUrl: false });
   expect(Object.keys(config().platforms.shonin.extra)).toEqual([
@@ -176,6 +203,8 @@ test("a remote bridge replaces the command, and can be switched off again", asyn
     "command",
     "gate",
     "answer_everywhere",
+    "answer_where_safe",
+    "ask_unattended",
   ]);
 });
 

@@ -1,12 +1,13 @@
-// The 0.19.0 recordings, replayed by msw through the real client, queue and relay.
+// The recordings, replayed by msw through the real client, queue and relay.
 import fc from "fast-check";
 import { HttpResponse, http } from "msw";
 import { setupServer } from "msw/node";
-import { afterAll, afterEach, beforeAll, beforeEach, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import type { ShoninClient } from "../../src/client/index.js";
 import { HermesApi } from "../../src/run_events/api.js";
+import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
 import { InProcessBridge } from "../support/in-process.js";
-import { eventsIn, exchanges, recorded, recordedStream, recordingNames } from "../support/recordings.js";
+import { eventsIn, exchanges, recordedStream, recordingNames, recordingsOf } from "../support/recordings.js";
 import { until } from "../support/scratch.js";
 
 const HERMES = "http://127.0.0.1:1";
@@ -28,8 +29,12 @@ beforeEach(async () => {
 afterEach(() => bridge.close());
 
 /** Starts a recorded run. Its stream stops after each `approval.request` until `resume` is called or it is answered. */
-async function replay(name, edit = (events) => events) {
-  const [started, waiting] = recorded(name).http;
+async function replay(
+  name,
+  edit = (events) => events,
+  { recorded, recordedStream } = recordingsOf("0.19.0"),
+) {
+  const [started, waiting] = recorded(name).http.filter(({ request }) => request.path.startsWith("/v1/runs"));
   const events = edit(eventsIn(recordedStream(name)));
   const run = { posted: [] as any[], state: waiting.response.body, answer: null as any, resume };
   let stream: ReadableStreamDefaultController;
@@ -183,6 +188,122 @@ test("a proxy's 502 is an unknown outcome; the answer is not sent again, and the
   run.resume();
   expect(await closed(ask)).toMatchObject({ state: "allowed", by: { name: "phone" } });
   expect(run.posted).toHaveLength(1);
+});
+
+describe("where events carry request ids", () => {
+  const answered = (body) => () => HttpResponse.json({ choice: "once", resolved: 1, ...body });
+
+  /** A run of 0.22.2 in which the asks A, B and C wait at once. */
+  async function threeAsks(reshape = (asked, id) => ({ ...asked, request_id: id })) {
+    const edit = ([started, asked, , ...rest]) => [
+      started,
+      ...["A", "B", "C"].map((id) => reshape(asked, id)),
+      ...rest,
+    ];
+    const { run } = await replay("run-once", edit, recordingsOf("0.22.2"));
+    return { run, asks: await until(() => phone.asks.length === 3 && phone.asks) };
+  }
+
+  test("the recorded run is answered by its id", async () => {
+    const later = recordingsOf("0.22.2");
+    const { run, ask } = await replay("run-once", undefined, later);
+    expect(await phone.decide(ask, { choice: "once" })).toMatchObject({
+      state: "allowed",
+      by: { name: "phone" },
+    });
+    expect(run.posted).toEqual([
+      { choice: "once", request_id: eventsIn(later.recordedStream("run-once"))[1].request_id },
+    ]);
+  });
+
+  test.each([
+    ["echoes the id", { request_id: "A" }, "allowed"],
+    ["ignores the id, as 0.20.1 does", {}, "not_oldest"],
+  ])("a newer ask is answerable only after an echo: a Hermes that %s", async (_, echo, outcome) => {
+    const { run, asks } = await threeAsks();
+    await expect(phone.decide(asks[2], { choice: "once" })).rejects.toMatchObject({ code: "not_oldest" });
+    run.answer = answered(echo);
+    await phone.decide(asks[0], { choice: "once" });
+    run.answer = answered({ request_id: "C" });
+    const result = await phone.decide(asks[2], { choice: "once" }).catch((error) => error);
+    expect(result.code ?? result.state).toBe(outcome);
+    expect(run.posted.map(({ request_id }) => request_id)).toEqual(
+      outcome === "allowed" ? ["A", "C"] : ["A"],
+    );
+    expect((await phone.call("asks.get", asks[1])).state).toBe("waiting");
+  });
+
+  test("an id that is no longer pending closes that ask alone", async () => {
+    const { run, asks } = await threeAsks();
+    run.answer = () => reply(refusal("approval_not_pending"));
+    await expect(phone.decide(asks[0], { choice: "once" })).rejects.toMatchObject({ code: "cancelled" });
+    expect(await phone.call("asks.list", {})).toEqual(asks.slice(1));
+  });
+
+  test("another client's answer by id closes the ask that it names", async () => {
+    const edit = ([started, asked, responded]) => [
+      started,
+      { ...asked, request_id: "A" },
+      asked,
+      responded,
+      { ...asked, request_id: "C" },
+    ];
+    const { run } = await replay("run-once", edit, recordingsOf("0.22.2"));
+    const [a, b] = await until(() => phone.asks.length === 2 && phone.asks);
+    run.resume();
+    expect(await closed(b)).toMatchObject({ state: "allowed", by: { kind: "source" } });
+    expect((await phone.call("asks.get", a)).state).toBe("waiting");
+  });
+
+  // Written from the source of 0.23, which has not been recorded.
+  test("in the newer form nothing can be allowed, and the gateway and the card say why", async () => {
+    const features = { ...capabilities.response.body.features, run_unknown_resolution: true };
+    server.use(http.get(`${HERMES}/v1/capabilities`, () => HttpResponse.json({ features })));
+    await bridge.close();
+    bridge = await new InProcessBridge().start({ url: HERMES, key: "key", timeoutSeconds: 60 });
+    phone = await bridge.device();
+    expect(phone.gateways[0].problems.join()).toContain("can only be denied");
+
+    const newer = ({ event, command, description, choices }, prompt_id) => ({
+      event,
+      command,
+      description,
+      choices,
+      prompt_id,
+      execution_generation: 3,
+    });
+    const { run, asks } = await threeAsks(newer);
+    expect(asks[1]).toMatchObject({
+      offered: ["deny"],
+      shown: expect.stringContaining("Without the plugin"),
+    });
+    await expect(phone.decide(asks[1], { choice: "once" })).rejects.toMatchObject({ code: "undecidable" });
+    run.answer = () => HttpResponse.json({ status: "resolved", prompt_id: "B" });
+    expect(await phone.decide(asks[1], { choice: "deny" })).toMatchObject({ state: "denied" });
+    expect(run.posted).toEqual([{ choice: "deny", request_id: "B", execution_generation: 3 }]);
+    expect(await phone.call("asks.list", {})).toEqual([asks[0], asks[2]]);
+  });
+});
+
+test("with the plugin, the newer form of a run's approval joins the plugin's card", async () => {
+  const api = { url: HERMES, key: "key", local: false };
+  const plugin = await FakePlugin.link(bridge, { api, replay: [reportFrame("rm -rf a", { key: "P" })] });
+  const gateway = (await until(() => phone.gateways.find(({ plugin }) => plugin))).id;
+  const events = [
+    { event: "approval.request", prompt_id: "P", execution_generation: 0 },
+    { event: "run.completed" },
+  ];
+  server.use(
+    http.post(`${HERMES}/v1/runs`, () => HttpResponse.json({ run_id: "run_1" })),
+    http.get(
+      `${HERMES}/v1/runs/run_1/events`,
+      () => new HttpResponse(events.map((each) => `data: ${JSON.stringify(each)}\n\n`).join("")),
+    ),
+  );
+  await phone.call("runs.start", { gateway, text: "go" });
+  await expect.poll(() => phone.runs).toMatchObject([{ status: "completed" }]);
+  expect(phone.asks).toMatchObject([{ via: ["hook", "run_events"] }]);
+  plugin.socket.close();
 });
 
 test("a Hermes that cannot take approvals is refused at the start", async () => {

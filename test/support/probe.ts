@@ -16,7 +16,7 @@ def spy(cls, **_):
     if original := cls.__dict__.get("send_exec_approval"):
         def send(self, **kw):
             note("send_exec_approval", kw)
-            return original(self, **kw, **EXTRA)
+            return original(self, **kw | EXTRA)
         cls.send_exec_approval = send
 BasePlatformAdapter.__init_subclass__ = classmethod(spy)
 def register(ctx):

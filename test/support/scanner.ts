@@ -1,5 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { mentions } from "./hermes.js";
+
+/** Later releases have none. */
+export const hasScanner = () => mentions("tools/approval.py", "tirith");
 
 /** Hermes downloads its scanner, so a script stands in for it. It flags any command that holds `scanwarn`. */
 export function standInScanner(stack) {

@@ -6,6 +6,7 @@ import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
 import { writeAtomically } from "../../src/home/files.js";
 import { applySetup } from "../../src/setup/setup.js";
 import { TestBridge } from "./bridge.js";
+import { venv } from "./hermes.js";
 import { removeFolder, scratchFolder, until } from "./scratch.js";
 
 let serial = 0;
@@ -32,6 +33,7 @@ export class Stack {
       const approvals = { timeout: 120, ...config.approvals };
       stack.gateway = await ScratchGateway.create({
         home: scratchFolder(),
+        venv,
         config: { ...config, approvals },
         env,
       });
@@ -80,7 +82,10 @@ export class Stack {
     return until(
       () => this.phone.connection === "online" && this.phone.asks.find(matches),
       `an ask for ${text}`,
-    );
+    ).catch((error) => {
+      console.error(this.gateway.output().slice(-6000));
+      throw error;
+    });
   }
 
   /** The ask once it is in the log. */
@@ -106,6 +111,13 @@ export class Stack {
       return all.filter(({ kind }) => kind.startsWith("turn_")).length >= turns && all;
     }, `the turn in ${conversation} to end`);
     return activity.flatMap(({ kind, text }) => (kind === "reply" ? [text] : [])).join("\n");
+  }
+
+  /** Denies whatever still waits. The device's own list may lag behind the bridge's. */
+  async denyAll() {
+    for (const ask of await this.phone.call("asks.list", {})) {
+      if (ask.state === "waiting") await this.phone.decide(ask, { choice: "deny" });
+    }
   }
 
   /** Changes one setting in Hermes's config.yaml, which it reads anew for each ask. */

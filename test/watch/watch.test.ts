@@ -13,9 +13,7 @@ beforeAll(async () => {
   terminal = Terminal.cli(stack.bridge.home, ["watch"], { env: { NO_COLOR: "1" } });
   await terminal.shows("Nothing is waiting.");
 });
-afterEach(async () => {
-  for (const ask of stack.phone.asks) await stack.phone.decide(ask, { choice: "deny" });
-});
+afterEach(() => stack.denyAll());
 afterAll(async () => {
   await terminal?.close();
   await stack?.close();

@@ -98,7 +98,7 @@ export async function askToDelete(stack, name = "t", more = "") {
 
 /** Leaves nothing waiting or granted for the next test. */
 export async function tidy(stack) {
-  for (const ask of stack.phone.asks) await stack.phone.decide(ask, { choice: "deny" });
+  await stack.denyAll();
   for (const { id } of (await stack.phone.call("grants.list", {})).grants) {
     await stack.phone.call("grants.revoke", { id });
   }

@@ -38,12 +38,24 @@ function condition(): { label: string; explanation?: string } {
     };
   }
   const down = gateways.value.flatMap(({ linked, name }) => (linked ? [] : [name])).join(", ");
-  if (!down) return { label: t("Receiving", "受信中") };
+  if (down) {
+    return {
+      label: t("Gateway down", "ゲートウェイ停止"),
+      explanation: t(
+        `The Hermes gateway (${down}) is down. Its asks cannot arrive or be answered.`,
+        `Hermes ゲートウェイ（${down}）が止まっています。確認の受信も回答もできません。`,
+      ),
+    };
+  }
+  const limited = gateways.value
+    .flatMap(({ name, problems }) => (problems.length > 0 ? [name] : []))
+    .join(", ");
+  if (!limited) return { label: t("Receiving", "受信中") };
   return {
-    label: t("Gateway down", "ゲートウェイ停止"),
+    label: t("Limited", "一部制限"),
     explanation: t(
-      `The Hermes gateway (${down}) is down. Its asks cannot arrive or be answered.`,
-      `Hermes ゲートウェイ（${down}）が止まっています。確認の受信も回答もできません。`,
+      `Shōnin works only in part with this Hermes (${limited}). Run shonin doctor on its host.`,
+      `この Hermes（${limited}）では使えない機能があります。ホストで shonin doctor を実行してください。`,
     ),
   };
 }

@@ -1,25 +1,16 @@
 import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
-import { join, resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
+import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { type PairingOffer, pair, ShoninError } from "../../client/index.js";
-import { localUrl, readAddress } from "../../home/address.js";
+import { localUrl } from "../../home/address.js";
 import { writeAtomically } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
 import { describeDevice, listOr, span } from "../describe.js";
 import { type JsonOption, paint, print } from "../output.js";
-import {
-  type Access,
-  BRIDGE_WAIT_MS,
-  deviceAccess,
-  hostAccess,
-  keyOf,
-  saveLogin,
-  withBridge,
-} from "../session.js";
+import { type Access, deviceAccess, hostAccess, keyOf, saveLogin, withBridge } from "../session.js";
 
 export function addDeviceCommands(program: Command): void {
   define(
@@ -28,10 +19,7 @@ export function addDeviceCommands(program: Command): void {
     "Make a one-time code that pairs a device. It replaces any earlier code.",
     "shonin pair",
   ).action(async (options: JsonOption) => {
-    await (await import("../../agents/access.js")).ensureBridge(shoninHome());
-    // Just after a gateway starts, its bridge is not up yet, and has not yet written its token.
-    const deadline = Date.now() + (existsSync(join(shoninHome(), "changes.json")) ? BRIDGE_WAIT_MS : 0);
-    while (!readAddress(shoninHome()) && Date.now() < deadline) await sleep(100);
+    await (await import("../host-bridge.js")).ensureHostBridge(shoninHome());
     const offer = await withBridge(hostAccess(), (client) => client.call("pairing.offer", {}));
     const text = options.json ? "" : await describeOffer(offer);
     print(options, offer, () => text);

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { define, duration, wholeNumber } from "../define.js";
 
 export function addInstallCommands(program: Command): void {
@@ -11,8 +11,19 @@ export function addInstallCommands(program: Command): void {
     .option("--no-keep-timeout", "raise it to 600 s after all")
     .option("--gate <tools>", "ask before these tools too, separated by commas", toolNames)
     .option("--no-gate", "gate no more tools")
-    .option("--answer-everywhere", "answer asks from Hermes's other chat platforms too")
-    .option("--no-answer-everywhere", "only show them")
+    .addOption(
+      new Option(
+        "--answer-where-safe",
+        "answer asks from Telegram and chats without buttons (the default)",
+      ).conflicts("answerEverywhere"),
+    )
+    .option("--answer-everywhere", "answer those of all other chat platforms too")
+    .option("--no-answer-everywhere", "only show the asks of other chat platforms")
+    .option(
+      "--ask-unattended",
+      "ask you about calls of webhooks, cron jobs, chat -q and kanban (the default)",
+    )
+    .option("--no-ask-unattended", "leave those calls to Hermes, which blocks them")
     .option("--public-url <url>", "the address at which a proxy or tunnel serves the bridge", httpUrl)
     .option("--no-public-url", "forget it")
     .option("--lan", "serve HTTPS on the local network, with a self-signed certificate")

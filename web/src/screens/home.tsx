@@ -114,8 +114,8 @@ function Idle(): VNode {
           <Marked text={t(`Listening to Hermes (${names}).`, `Hermes（${names}）を受信しています。`)} />
         ) : (
           t(
-            "No Hermes gateway is linked. Other agents can still ask.",
-            "Hermes は未接続です。ほかのエージェントの確認は届きます。",
+            "No Hermes gateway is linked. Hermes's terminal and other agents can still ask.",
+            "Hermes ゲートウェイは未接続です。Hermes のターミナルやほかのエージェントの確認は届きます。",
           )
         )}
       </p>
