@@ -3,11 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { script, shell } from "../../src/demo/scripted-model.js";
+import { launchBrowser } from "../support/browser.js";
 import { runCli } from "../support/cli.js";
 import { resultOf } from "../support/hermes.js";
 import { installProbe } from "../support/probe.js";
 import { until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
+import { inspect, newPage, pairPage, sees } from "../web/receiver.js";
 import { API } from "./sources.js";
 
 /** Hides names from the plugin alone. Hermes still finds them, as it would under new names. */
@@ -69,7 +71,7 @@ test.each([
   await expect.poll(inRun.exists).toBe(false);
 });
 
-test("a missing name costs only its own feature", async () => {
+test("a missing name costs only its own feature, and the receiver says so", async () => {
   const stack = await altered(without(["get_session_cwd", "_session_approved", "_get_cron_approval_mode"]));
   expect(stack.phone.gateways[0].problems).toEqual([
     expect.stringMatching(/^A call that Hermes blocks .*_get_cron_approval_mode/),
@@ -77,6 +79,12 @@ test("a missing name costs only its own feature", async () => {
     expect.stringMatching(/^Cards do not name the folder.*get_session_cwd/),
   ]);
   expect((await stack.phone.call("grants.list", {})).unreachable).toEqual(["default"]);
+  const browser = await launchBrowser();
+  onTestFinished(() => browser.close());
+  const page = await pairPage(await newPage(browser, { locale: "en-US" }), stack.bridge);
+  await sees(page, "body", "Shōnin works only in part with this Hermes (default).");
+  await sees(page, "body", "Hermes's grants cannot be listed");
+  await inspect(page, "limited");
   const target = stack.target();
   await stack.begin("chat", shell(target.command));
   await stack.phone.decide(await stack.ask(target.command), { choice: "once" });
