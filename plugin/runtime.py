@@ -17,7 +17,7 @@ from .calls import Json
 from .dialects import dialect
 from .dialects.grants import await_stored
 from .dialects.names import hermes
-from .dialects.settings import approvals, hermes_version
+from .dialects.settings import approvals, hermes_version, profile_name
 from .gate import Gate
 from .ledger import Ledger
 from .link import Link
@@ -102,7 +102,7 @@ class Runtime:
             "protocol": _PROTOCOL,
             "boot": self._boot,
             "host": socket.gethostname(),
-            "profile": home.name if home.parent.name == "profiles" else "default",
+            "profile": profile_name(),
             "plugin": "".join(re.findall(r"^version: (.+)$", manifest, re.MULTILINE)),
             "hermes": hermes_version(),
             "now": time.time(),

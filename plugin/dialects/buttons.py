@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any
 
-from .names import around
+from .names import around, shared_variable
 
 Settle = Callable[[str | None, str | None], bool]
 
@@ -22,7 +22,7 @@ class Buttons(str):
 
 
 # For the prompt that this thread is about to send.
-current_buttons: ContextVar[Buttons | None] = ContextVar("shonin_buttons", default=None)
+current_buttons: ContextVar[Buttons | None] = shared_variable("shonin_buttons")
 
 
 def bind(adapter: Any) -> bool:
@@ -43,7 +43,7 @@ def bind(adapter: Any) -> bool:
 
 def _sender(adapter: Any) -> Callable[..., Any]:
     async def send(original: Any, *args: Any, **prompt: Any) -> Any:
-        if not (buttons := current_buttons.get()):
+        if not (buttons := current_buttons.get()) or buttons != prompt.get("session_key"):
             return await original(*args, **prompt)
         sent = await original(*args, **prompt | {"session_key": buttons})
         loop, chat = asyncio.get_running_loop(), prompt.get("chat_id")
@@ -54,7 +54,8 @@ def _sender(adapter: Any) -> Callable[..., Any]:
             for number in [number for number, key in waiting.items() if key is buttons]:
                 del waiting[number]
                 adapter.resume_typing_for_chat(chat)
-                await adapter.edit_message(chat, sent.message_id, text)
+                # Hermes drops an edit that is not final if the chat has just had a message.
+                await adapter.edit_message(chat, sent.message_id, text, finalize=True)
 
         buttons.retire = lambda text: asyncio.run_coroutine_threadsafe(retire(text), loop)
         return sent

@@ -8,14 +8,15 @@ from contextvars import ContextVar
 from typing import Any
 
 from ..calls import PLATFORM, Client, Json
-from .names import around, has, hermes
+from .names import around, has, hermes, shared_variable
+from .settings import profile_name
 
 # Each waiting run holds a thread of the loop's pool, which chat turns and name lookups need too.
 _POOL_THREADS = 64
 
 # The request to Hermes's API that this task of the event loop serves, and the client that this thread works for.
-_current_request: ContextVar[Any] = ContextVar("shonin_request", default=None)
-current_client: ContextVar[Client | None] = ContextVar("shonin_client", default=None)
+_current_request: ContextVar[Any] = shared_variable("shonin_request")
+current_client: ContextVar[Client | None] = shared_variable("shonin_client")
 
 
 class _Pool(ThreadPoolExecutor):
@@ -42,7 +43,7 @@ def follow_requests(runner: Any) -> list[str]:
         return original(server, request, *args, **kwargs)
 
     asyncio.get_running_loop().set_default_executor(_Pool(_POOL_THREADS, thread_name_prefix="asyncio"))
-    if not api_server(runner):
+    if not _listener(runner):
         return []
     if not has("APIServerAdapter") or not hasattr(server := hermes.APIServerAdapter, "_check_auth"):
         return ["An ask stays open when its API client hangs up, because this Hermes lacks _check_auth."]
@@ -51,6 +52,19 @@ def follow_requests(runner: Any) -> list[str]:
 
 
 def api_server(runner: Any) -> Json | None:
+    """Where this profile's runs start. In another profile's gateway it has a path and a key of its own."""
+    listener = _listener(runner)
+    if (
+        not listener
+        or not has("get_process_hermes_home")
+        or hermes.get_hermes_home() == hermes.get_process_hermes_home()
+    ):
+        return listener
+    key = has("get_secret") and hermes.get_secret("API_SERVER_KEY")
+    return listener | {"url": f"{listener['url']}/p/{profile_name()}", "key": key} if key else None
+
+
+def _listener(runner: Any) -> Json | None:
     """The API server's address and key, from the gateway's own configuration."""
     config = getattr(runner, "config", None) or hermes.load_gateway_config()
     api = config.platforms.get(hermes.Platform.API_SERVER)

@@ -5,6 +5,7 @@ import functools
 import importlib
 import sys
 from collections.abc import Callable
+from contextvars import ContextVar
 from types import ModuleType
 from typing import Any
 
@@ -32,6 +33,7 @@ _PLACES = {
     "tools.clarify_gateway": "get_clarify_timeout resolve_gateway_clarify",
     "agent.i18n": "t",
     "agent.redact": "redact_approval_display redact_sensitive_text",
+    "agent.secret_scope": "get_secret",
     "gateway.config": "Platform load_gateway_config",
     "gateway.platforms.api_server": "APIServerAdapter",
     "gateway.platforms.event gateway.platforms.base": "MessageEvent",
@@ -40,7 +42,7 @@ _PLACES = {
     "cli": "CLI_CONFIG",
     "hermes_cli": "__version__",
     "hermes_cli.config": "get_config_path load_config",
-    "hermes_constants": "get_hermes_home",
+    "hermes_constants": "get_hermes_home get_process_hermes_home",
     "utils": "atomic_roundtrip_yaml_update",
 }
 _MODULES = {name: modules.split() for modules, names in _PLACES.items() for name in names.split()}
@@ -102,6 +104,12 @@ def lacking(names: str) -> list[str]:
 
 def lost_features() -> dict[str, list[str]]:
     return {what: lacking(names) for what, names in _FEATURES.items()}
+
+
+def shared_variable(name: str) -> ContextVar[Any]:
+    """One for the whole process. Profiles that share a gateway each load a copy of the plugin."""
+    variable: ContextVar[Any] = vars(sys).setdefault(name, ContextVar(name, default=None))
+    return variable
 
 
 def around(original: Any, wrapper: Callable[..., Any]) -> Callable[..., Any]:

@@ -1,5 +1,7 @@
 """What Hermes is set to do."""
 
+from pathlib import Path
+
 from ..calls import Json
 from .names import find, has, hermes
 
@@ -30,6 +32,11 @@ def timeout_in(approvals: Json) -> int:
 def is_yolo() -> bool:
     """Under /yolo, --yolo or -z, Hermes runs a gated tool without asking."""
     return bool((has("_YOLO_MODE_FROZEN") and find("_YOLO_MODE_FROZEN")) or hermes.is_current_session_yolo_enabled())
+
+
+def profile_name() -> str:
+    home = Path(hermes.get_hermes_home()).resolve()
+    return home.name if home.parent.name == "profiles" else "default"
 
 
 def hermes_version() -> str:

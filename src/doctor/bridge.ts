@@ -81,7 +81,7 @@ function checkLinked(
       : warning(
           "api-server",
           `The bridge cannot use the API server of "${name}", so \`shonin run\` will fail. Asks still arrive.`,
-          `${setup} Hermes needs aiohttp for it, and a bridge on another host needs --api-url.`,
+          `${setup} Hermes needs aiohttp for it, and a bridge on another host needs --api-url. A profile that shares a gateway needs Hermes 0.21.5 or later, and an API_SERVER_KEY in its own .env.`,
         ),
   ];
   if (plugin !== null && plugin !== packageVersion()) {

@@ -11,17 +11,7 @@ let telegram: TelegramServer;
 
 beforeAll(async () => {
   telegram = await TelegramServer.start();
-  stack = await Stack.start({
-    env: {
-      TELEGRAM_BOT_TOKEN: "123456:token",
-      TELEGRAM_ALLOW_ALL_USERS: "true",
-      // Whatever the adapter sends goes to the stand-in. Given an address, which it never uses, it looks up none.
-      TELEGRAM_PROXY: telegram.url,
-      HERMES_TELEGRAM_DISABLE_FALLBACK_IPS: "1",
-      TELEGRAM_FALLBACK_IPS: "100.64.0.1",
-    },
-    config: { platforms: { telegram: { enabled: true, extra: { base_url: `${telegram.url}/bot` } } } },
-  });
+  stack = await Stack.start(telegram.profile());
 });
 afterAll(async () => {
   await stack?.close();
@@ -34,15 +24,7 @@ function ask(chat, ...targets) {
 }
 
 async function prompted(target) {
-  const message = await until(
-    () => telegram.messages.find(({ text, buttons }) => buttons.length > 0 && text.includes(target.path)),
-    "a prompt",
-  );
-  return {
-    message,
-    allow: message.buttons.find((data) => data.includes("once")),
-    card: await stack.ask(target.command),
-  };
+  return { ...(await telegram.prompt(target.path)), card: await stack.ask(target.command) };
 }
 
 test("a device answers with no setting; the buttons go, and one that is left over does not approve the next ask", async () => {
@@ -87,7 +69,7 @@ test("a press that is still on its way when a device answers meets only its own 
   ask(3, a, b);
   const first = await prompted(a);
   // An older Hermes acknowledges a press before it acts on it, and so waits here.
-  const release = telegram.holdAcknowledgements();
+  const release = telegram.hold("answerCallbackQuery");
   await telegram.press(first.message, first.allow);
   await stack.phone.decide(first.card, { choice: "deny" }).catch(() => {});
   const second = await prompted(b);
