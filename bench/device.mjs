@@ -1,7 +1,7 @@
 // Paired devices, on the SDK. Each message from the parent pairs one more.
 import { generateKeyPairSync } from "node:crypto";
-import { keyOf } from "../dist/cli/session.js";
 import { pair, ShoninClient } from "../dist/client/index.js";
+import { keyOf } from "../dist/home/access.js";
 
 process.on("message", async ({ url, code, watch, answers }) => {
   const key = keyOf(generateKeyPairSync("ec", { namedCurve: "P-256" }).privateKey);

@@ -2,8 +2,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ScratchGateway } from "../dist/demo/gateway.js";
-import { script } from "../dist/demo/scripted-model.js";
+import { ScratchGateway } from "../dist/cli/demo/gateway.js";
+import { script } from "../dist/cli/demo/scripted-model.js";
 import { applySetup } from "../dist/setup/setup.js";
 import { later, leaveWaiting, scratchFolder, startBridge } from "./rig.mjs";
 import { percentiles, rounded } from "./stats.mjs";

@@ -22,7 +22,7 @@ function shonin(...args) {
 }
 
 async function runDemo(addons) {
-  const { ensureHermes } = await import("../dist/demo/hermes-install.js");
+  const { ensureHermes } = await import("../dist/cli/demo/hermes-install.js");
   await Promise.all([addons, ensureHermes((line) => console.error(`  ${line}`))]);
   await become("demo", ...flags);
 }

@@ -44,7 +44,7 @@ async function checkTypeScript() {
 }
 
 async function installAndCheckPython() {
-  const { ensureHermes, ensureVenv } = await import("../dist/demo/hermes-install.js");
+  const { ensureHermes, ensureVenv } = await import("../dist/cli/demo/hermes-install.js");
   const toolsName = PYTHON_TOOLS.join("-").replaceAll("==", "-");
   const [hermes, tools] = await Promise.all([ensureHermes(), ensureVenv(toolsName, PYTHON_TOOLS)]);
   await check("ruff check", () => run(join(tools, "bin/ruff"), ["check", "."]));

@@ -1,5 +1,5 @@
 import type { Core } from "../bridge/core.js";
-import type { Resumer } from "../grants/retries.js";
+import type { Resumer } from "../policy/grants/retries.js";
 import type { Ask } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import { chatId, splitId } from "../send_exec_approval/conversations.js";

@@ -1,12 +1,12 @@
 import type { Core, Feature } from "../bridge/core.js";
 import type { Credential } from "../devices/credentials.js";
 import { ShoninError } from "../protocol/errors.js";
-import type { HermesApi } from "../run_events/api.js";
-import { connectDirect, type DirectHermes } from "../run_events/direct.js";
-import { type RunHost, Runs } from "../run_events/runs.js";
 import { chatId, runId, splitId } from "../send_exec_approval/conversations.js";
 import { Chats } from "./chats.js";
 import { Gateways, type KnownGateway } from "./gateways.js";
+import type { HermesApi } from "./runs/api.js";
+import { connectDirect, type DirectHermes } from "./runs/direct.js";
+import { type RunHost, Runs } from "./runs/runs.js";
 
 /** Hermes: its gateways, their chats and their runs. */
 export async function hermesFeature(core: Core, direct?: DirectHermes): Promise<Feature> {

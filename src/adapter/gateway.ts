@@ -1,16 +1,16 @@
 import { hostname } from "node:os";
 import type { Core } from "../bridge/core.js";
 import { escapeLine } from "../consent/index.js";
-import type { GrantKeeper, SourceGrant } from "../grants/grants.js";
+import type { GrantKeeper, SourceGrant } from "../policy/grants/grants.js";
 import type { Ask } from "../protocol/ask.js";
 import type { Gateway } from "../protocol/conversations.js";
 import { ShoninError } from "../protocol/errors.js";
 import { type Hello, HermesGrants, type Request } from "../protocol/link.js";
-import { HermesApi, type RunEvent } from "../run_events/api.js";
-import type { RunHost, Runs } from "../run_events/runs.js";
 import { reachOf, subjectOf } from "../send_exec_approval/reach.js";
 import type { Link } from "./link.js";
 import { Reports } from "./reports.js";
+import { HermesApi, type RunEvent } from "./runs/api.js";
+import type { RunHost, Runs } from "./runs/runs.js";
 
 const GATEWAY = Symbol("gateway");
 

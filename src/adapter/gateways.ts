@@ -6,9 +6,9 @@ import { limits, PROTOCOL_VERSION } from "../protocol/constants.js";
 import type { Gateway } from "../protocol/conversations.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Hello } from "../protocol/link.js";
-import type { RunHost, Runs } from "../run_events/runs.js";
 import { PluginGateway } from "./gateway.js";
 import { Link } from "./link.js";
+import type { RunHost, Runs } from "./runs/runs.js";
 
 export type KnownGateway = PluginGateway | { info: Gateway; host: RunHost };
 

@@ -5,10 +5,10 @@ import { ShoninError } from "../protocol/errors.js";
 import type { Hello, Report } from "../protocol/link.js";
 import type { Source, Verdict } from "../queue/ports.js";
 import { type AskRecord, routeOf } from "../queue/record.js";
-import type { RunHost, Runs } from "../run_events/runs.js";
 import { conversationIdOf, isRun } from "../send_exec_approval/conversations.js";
 import { draftOf, outcomeOf, type Reporter } from "../send_exec_approval/draft.js";
 import type { Link, Notice } from "./link.js";
+import type { RunHost, Runs } from "./runs/runs.js";
 
 /** A smaller difference between the clocks is the message's own delay. */
 const SAME_CLOCK_MS = 2000;

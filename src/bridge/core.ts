@@ -2,12 +2,11 @@
 import type { IncomingMessage } from "node:http";
 import type { Duplex } from "node:stream";
 import type { Logger } from "pino";
-import type { ActivityFeed } from "../activity/feed.js";
 import type { Credential, Credentials } from "../devices/credentials.js";
 import type { Nonces } from "../devices/nonces.js";
-import type { Grants } from "../grants/grants.js";
-import type { Retries } from "../grants/retries.js";
 import type { Settings } from "../home/settings.js";
+import type { Grants } from "../policy/grants/grants.js";
+import type { Retries } from "../policy/grants/retries.js";
 import type { Ask } from "../protocol/ask.js";
 import type { MethodName, methods, ParsedParams, Result } from "../protocol/catalogue.js";
 import type { DecisionMessage, SignedDecision } from "../protocol/decision.js";
@@ -16,6 +15,7 @@ import type { AskQueue } from "../queue/queue.js";
 import type { Relay } from "../relay/relay.js";
 import type { Hub, Peer } from "../server/hub.js";
 import type { Addresses } from "../server/listen.js";
+import type { ActivityFeed } from "../sessions/feed.js";
 import type { SqliteAskStore } from "../store/ask-store.js";
 import type { Database } from "../store/database.js";
 

@@ -3,7 +3,7 @@ import { createReadStream, createWriteStream, existsSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { pipeline } from "node:stream/promises";
 import { type ChainLink, type ShoninClient, ShoninError } from "../client/index.js";
-import { ChainVerifier, type Verified } from "../log/verify.js";
+import { ChainVerifier, type Verified } from "../store/log/verify.js";
 
 interface Header {
   type: "shonin.log";

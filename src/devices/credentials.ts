@@ -6,8 +6,8 @@ import { readIfPresent, writeAtomically } from "../home/files.js";
 import { homeFiles } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Role } from "../protocol/method.js";
+import { importPublicKey, isSignedBy } from "../protocol/signatures.js";
 import type { Database } from "../store/database.js";
-import { importPublicKey, isSignedBy } from "./signatures.js";
 
 interface Stored {
   id: string;

@@ -1,11 +1,11 @@
 import { randomInt } from "node:crypto";
 import type { ParsedParams } from "../protocol/catalogue.js";
 import { ShoninError } from "../protocol/errors.js";
+import { importPublicKey, isSignedBy } from "../protocol/signatures.js";
 import { normaliseCode, pairingText } from "../protocol/signed-text.js";
 import type { Database } from "../store/database.js";
 import { type Credential, type Credentials, hashToken } from "./credentials.js";
 import { GuessLimit } from "./guess-limit.js";
-import { importPublicKey, isSignedBy } from "./signatures.js";
 
 /** Crockford's base 32. Ten of them are 50 bits. */
 const ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";

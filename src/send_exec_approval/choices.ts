@@ -1,4 +1,4 @@
-import { narrowReach } from "../grants/reach.js";
+import { narrowReach } from "../consent/reach.js";
 import type { Ask, Choice } from "../protocol/ask.js";
 import { reachOf } from "./reach.js";
 

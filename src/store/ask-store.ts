@@ -1,9 +1,9 @@
-import { entryBody, type LogEntry, linkHash } from "../log/chain.js";
 import type { Ask } from "../protocol/ask.js";
 import type { ChainLink, LogFilter } from "../protocol/asks.js";
 import type { AskStore } from "../queue/ports.js";
 import type { AskRecord, Progress } from "../queue/record.js";
 import type { Database } from "./database.js";
+import { entryBody, type LogEntry, linkHash } from "./log/chain.js";
 
 type StoredProgress = Progress & Pick<AskRecord, "decisions">;
 

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { cacheFolder } from "../../dist/demo/hermes-install.js";
+import { cacheFolder } from "../../dist/cli/demo/hermes-install.js";
 
 const pins = JSON.parse(readFileSync(new URL("pins.json", import.meta.url), "utf8"));
 

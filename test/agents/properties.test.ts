@@ -3,12 +3,12 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
-import { draftOf } from "../../src/agents/draft.js";
 import { permissionFor } from "../../src/agents/permission.js";
 import { commandLine, wordsOf } from "../../src/agents/quote.js";
 import { readRequest } from "../../src/agents/request.js";
 import { ShoninError } from "../../src/protocol/errors.js";
 import { sourceMethods } from "../../src/protocol/sources.js";
+import { draftOf } from "../../src/relay/sources/request.js";
 import { removeFolder, scratchFolder } from "../support/scratch.js";
 
 const folder = scratchFolder();

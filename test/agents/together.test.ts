@@ -1,5 +1,5 @@
 import { afterAll, expect, test } from "vitest";
-import { shell } from "../../src/demo/scripted-model.js";
+import { shell } from "../../src/cli/demo/scripted-model.js";
 import { Stack } from "../support/stack.js";
 import { connectedAgent, target } from "./support.js";
 

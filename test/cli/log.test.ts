@@ -4,7 +4,7 @@ import Sqlite from "better-sqlite3";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { digestOf } from "../../src/consent/index.js";
 import { homeFiles } from "../../src/home/paths.js";
-import { linkHash } from "../../src/log/chain.js";
+import { linkHash } from "../../src/store/log/chain.js";
 import { TestBridge } from "../support/bridge.js";
 import { runCli } from "../support/cli.js";
 import { FakePlugin, reportFrame } from "../support/fake-plugin.js";

@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
-import { script } from "../../src/demo/scripted-model.js";
+import { freePort, ScratchGateway } from "../../src/cli/demo/gateway.js";
+import { script } from "../../src/cli/demo/scripted-model.js";
 import { writeAtomically } from "../../src/home/files.js";
 import { resultOf, venv } from "../support/hermes.js";
 import { scratchFolder } from "../support/scratch.js";

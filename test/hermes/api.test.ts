@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { resultOf } from "../support/hermes.js";
 import { Stack } from "../support/stack.js";
 import { API } from "./sources.js";

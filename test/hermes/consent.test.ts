@@ -10,8 +10,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { HttpClient, readShown } from "../../src/client/index.js";
-import { script, shell } from "../../src/demo/scripted-model.js";
 import { hasScanner, standInScanner } from "../support/scanner.js";
 import { Stack } from "../support/stack.js";
 

@@ -1,6 +1,6 @@
 // The fixtures against what the real gateway sends.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { shell } from "../../src/demo/scripted-model.js";
+import { shell } from "../../src/cli/demo/scripted-model.js";
 import { runs } from "../support/hermes.js";
 import { installProbe, probed } from "../support/probe.js";
 import { eventsIn, recordingsOf } from "../support/recordings.js";

@@ -2,7 +2,7 @@ import { appendFileSync, readFileSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { Stack } from "../support/stack.js";
 
 const CLASS = "recursive delete";

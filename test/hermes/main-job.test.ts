@@ -1,7 +1,7 @@
 // The README's steps, from `shonin setup` to a command that a browser allows.
 import { expect, onTestFinished, test } from "vitest";
-import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
-import { shell } from "../../src/demo/scripted-model.js";
+import { freePort, ScratchGateway } from "../../src/cli/demo/gateway.js";
+import { shell } from "../../src/cli/demo/scripted-model.js";
 import { launchBrowser } from "../support/browser.js";
 import { runCli } from "../support/cli.js";
 import { venv } from "../support/hermes.js";

@@ -2,8 +2,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { ScratchGateway } from "../../src/demo/gateway.js";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { ScratchGateway } from "../../src/cli/demo/gateway.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { TestBridge } from "../support/bridge.js";
 import { mentions, resultOf, venv } from "../support/hermes.js";
 import { startProxy } from "../support/proxy.js";

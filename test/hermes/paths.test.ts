@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import type { Run } from "../../src/client/index.js";
-import { script, shell } from "../../src/demo/scripted-model.js";
 import { Stack } from "../support/stack.js";
 
 let stack: Stack;

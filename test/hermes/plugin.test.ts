@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { packageRoot } from "../../src/home/paths.js";
-import { run } from "../install/support.js";
+import { run } from "../setup/support.js";
 import { python } from "../support/hermes.js";
 import { removeFolder, scratchFolder } from "../support/scratch.js";
 

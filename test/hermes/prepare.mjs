@@ -3,7 +3,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { cacheFolder, ensureVenv, findPython } from "../../dist/demo/hermes-install.js";
+import { cacheFolder, ensureVenv, findPython } from "../../dist/cli/demo/hermes-install.js";
 import { chosenReleases } from "./releases.mjs";
 
 const isPython = (python, version) =>

@@ -3,7 +3,7 @@ import { appendFileSync, copyFileSync, existsSync, mkdirSync, writeFileSync } fr
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { readConfig } from "../../src/setup/hermes-home.js";
 import { applySetup } from "../../src/setup/setup.js";
 import { mentions, resultOf } from "../support/hermes.js";

@@ -1,6 +1,6 @@
 // The Hermes releases that `test/hermes` runs on, and which of them this run has chosen.
 import { join, resolve } from "node:path";
-import { cacheFolder } from "../../dist/demo/hermes-install.js";
+import { cacheFolder } from "../../dist/cli/demo/hermes-install.js";
 
 const LATER_EXTRAS = ["aiohttp==3.14.3", "python-telegram-bot==22.8"];
 

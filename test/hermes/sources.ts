@@ -2,8 +2,8 @@
 import { execFile, spawn } from "node:child_process";
 import { promisify } from "node:util";
 import { onTestFinished } from "vitest";
-import { freePort } from "../../src/demo/gateway.js";
-import { stepsIn } from "../../src/demo/script.js";
+import { freePort } from "../../src/cli/demo/gateway.js";
+import { stepsIn } from "../../src/cli/demo/script.js";
 import { readConfig } from "../../src/setup/hermes-home.js";
 import { until } from "../support/scratch.js";
 

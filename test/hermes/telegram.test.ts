@@ -1,6 +1,6 @@
 // Asks from Hermes's real Telegram adapter, on a loopback stand-in for Telegram's servers.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { script } from "../../src/demo/scripted-model.js";
+import { script } from "../../src/cli/demo/scripted-model.js";
 import { resultOf } from "../support/hermes.js";
 import { until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
+import { freePort, ScratchGateway } from "../../src/cli/demo/gateway.js";
 import { readAddress } from "../../src/home/address.js";
 import { applySetup } from "../../src/setup/setup.js";
 import { python, resultOf, runs, venv } from "../support/hermes.js";

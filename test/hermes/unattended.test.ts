@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { mentions, resultOf } from "../support/hermes.js";
 import { removeFolder, scratchFolder } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";

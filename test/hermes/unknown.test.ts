@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { launchBrowser } from "../support/browser.js";
 import { runCli } from "../support/cli.js";
 import { resultOf } from "../support/hermes.js";

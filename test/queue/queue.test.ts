@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { prepareCall } from "../../src/consent/index.js";
-import { Grants } from "../../src/grants/grants.js";
+import { Grants } from "../../src/policy/grants/grants.js";
 import { limits } from "../../src/protocol/constants.js";
 import { AskQueue } from "../../src/queue/queue.js";
 import { SqliteAskStore } from "../../src/store/ask-store.js";

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { setImmediate as settleDown } from "node:timers/promises";
 import { vi } from "vitest";
 import { Reports } from "../../src/adapter/reports.js";
-import { Grants } from "../../src/grants/grants.js";
+import { Grants } from "../../src/policy/grants/grants.js";
 import { ShoninError } from "../../src/protocol/errors.js";
 import { AskQueue } from "../../src/queue/queue.js";
 import { orphanSweeper } from "../../src/relay/orphans.js";

@@ -3,7 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { cacheFolder } from "../../src/demo/hermes-install.js";
+import { cacheFolder } from "../../src/cli/demo/hermes-install.js";
 import { AgentModel } from "./agent-model.js";
 import { removeFolder, scratchFolder } from "./scratch.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
+import { freePort } from "../../src/cli/demo/gateway.js";
 import { deviceKeyOf, generateKeyPair, HttpClient, pair, ShoninClient } from "../../src/client/index.js";
-import { freePort } from "../../src/demo/gateway.js";
 import { readAddress } from "../../src/home/address.js";
 import { homeFiles } from "../../src/home/paths.js";
 import { runCli, spawnCli } from "./cli.js";

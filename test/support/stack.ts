@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseDocument } from "yaml";
+import { freePort, ScratchGateway } from "../../src/cli/demo/gateway.js";
 import type { ShoninClient } from "../../src/client/index.js";
-import { freePort, ScratchGateway } from "../../src/demo/gateway.js";
 import { writeAtomically } from "../../src/home/files.js";
 import { applySetup } from "../../src/setup/setup.js";
 import { TestBridge } from "./bridge.js";

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { script } from "../../src/cli/demo/scripted-model.js";
 import { readShown } from "../../src/client/index.js";
-import { script } from "../../src/demo/scripted-model.js";
 import { launchBrowser } from "../support/browser.js";
 import { Stack } from "../support/stack.js";
 import {

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { script, shell } from "../../src/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { DESKTOP, launchBrowser } from "../support/browser.js";
 import { Stack } from "../support/stack.js";
 import { askToDelete, cardFor, inspect, key, newPage, pairPage, sees, tab, tidy } from "./receiver.js";

@@ -17,13 +17,13 @@ export function addAgentCommands(program: Command): void {
     .option("--wait <time>", HOOK_WAIT, waitTime)
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .action(async (name, flags) => (await import("../../agents/connect.js")).connect(name, flags));
+    .action(async (name, flags) => (await import("../../setup/connect.js")).connect(name, flags));
 
   define(program, "disconnect", "Take back what connect changed.", "shonin disconnect claude")
     .addArgument(agent())
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .action(async (name, flags) => (await import("../../agents/connect.js")).disconnect(name, flags));
+    .action(async (name, flags) => (await import("../../setup/connect.js")).disconnect(name, flags));
 
   asSource(define(program, "hook", "The hook that connect installs.", "shonin hook claude < request.json"))
     .addArgument(agent())
@@ -46,12 +46,12 @@ export function addAgentCommands(program: Command): void {
   asScript(define(program, "ask <question>", ask, 'shonin ask "Deploy?" && ./deploy'))
     .option("--option <answer>", "offer this answer, and print the one picked; repeat it", collect)
     .option("--text", "take a typed answer, and print it")
-    .action(async (text, flags) => (await import("../../agents/script.js")).ask(text, flags));
+    .action(async (text, flags) => (await import("../script.js")).ask(text, flags));
 
   const exec = "Run a command once it is allowed. Exit: the command's own; 126: denied; 124: unanswered.";
   asScript(define(program, "exec <command...>", exec, "shonin exec -- terraform apply"))
     .usage("[options] -- <command...>")
-    .action(async (argv, flags) => (await import("../../agents/script.js")).exec(argv, flags));
+    .action(async (argv, flags) => (await import("../script.js")).exec(argv, flags));
 }
 
 function asSource(command: Command): Command {

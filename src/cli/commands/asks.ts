@@ -1,9 +1,9 @@
 import { type Command, Option } from "commander";
 import { type Ask, type Decision, type ShoninClient, ShoninError } from "../../client/index.js";
+import { deviceAccess, withBridge } from "../../home/access.js";
 import { define, duration } from "../define.js";
 import { describeAsk, inLanguage, listOr, outcomeOf } from "../describe.js";
 import { confirm, type JsonOption, note, print } from "../output.js";
-import { deviceAccess, withBridge } from "../session.js";
 
 interface DecideOptions extends JsonOption {
   all?: boolean;

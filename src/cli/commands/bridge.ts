@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
+import type { DirectHermes } from "../../adapter/runs/direct.js";
 import { keepHeapSmall } from "../../bridge/engine.js";
 import { readIfPresent } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { ShoninError } from "../../protocol/errors.js";
-import type { DirectHermes } from "../../run_events/direct.js";
 import { define, wholeNumber } from "../define.js";
 import { type JsonOption, print } from "../output.js";
 

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { type Activity, ShoninError, type Status } from "../../client/index.js";
+import { BRIDGE_WAIT_MS, deviceAccess, withBridge } from "../../home/access.js";
 import { define } from "../define.js";
 import { listOr } from "../describe.js";
 import { type JsonOption, print } from "../output.js";
-import { BRIDGE_WAIT_MS, deviceAccess, withBridge } from "../session.js";
 
 interface ChatOptions extends JsonOption {
   gateway?: string;

@@ -4,13 +4,13 @@ import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { type PairingOffer, pair, ShoninError } from "../../client/index.js";
+import { type Access, deviceAccess, hostAccess, keyOf, saveLogin, withBridge } from "../../home/access.js";
 import { localUrl } from "../../home/address.js";
 import { writeAtomically } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
 import { describeDevice, listOr, span } from "../describe.js";
 import { type JsonOption, paint, print } from "../output.js";
-import { type Access, deviceAccess, hostAccess, keyOf, saveLogin, withBridge } from "../session.js";
 
 export function addDeviceCommands(program: Command): void {
   define(

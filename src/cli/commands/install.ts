@@ -39,7 +39,7 @@ export function addInstallCommands(program: Command): void {
     .option("--no-api-url", "forget it")
     .addHelpText("after", "\nAn option that is left out keeps its value from the last setup.")
     .action(async ({ tls, ...flags }) => {
-      const { setup } = await import("../../setup/commands.js");
+      const { setup } = await import("../install.js");
       await setup({ ...flags, tls: tls ? undefined : false });
     });
 
@@ -48,13 +48,13 @@ export function addInstallCommands(program: Command): void {
     .option("--dry-run", "only show what would change")
     .option("--profile <name>", "only this Hermes profile")
     .option("--all", "every Hermes home and profile that was set up")
-    .action(async (flags) => (await import("../../setup/commands.js")).uninstall(flags));
+    .action(async (flags) => (await import("../install.js")).uninstall(flags));
 
   define(program, "doctor", "Check the whole path from the agent to your devices.", "shonin doctor --ping")
     .option("--profile <name>", "a Hermes profile other than the active one")
     .option("--ping", "also raise a harmless ask, and wait for a device to answer it")
     .option("--wait <time>", "how long --ping waits", duration, 60)
-    .action(async (flags) => (await import("../../doctor/doctor.js")).doctor(flags));
+    .action(async (flags) => (await import("../../setup/doctor/doctor.js")).doctor(flags));
 
   program
     .command("demo")
@@ -64,7 +64,7 @@ export function addInstallCommands(program: Command): void {
     .option("--public-url <url>", "the address at which a proxy or tunnel serves the bridge", httpUrl)
     .option("--timeout <time>", "how long each ask waits", duration, 600)
     .addHelpText("after", "\nExample:\n  shonin demo --lan")
-    .action(async (flags) => (await import("../../demo/demo.js")).demo(flags));
+    .action(async (flags) => (await import("../demo/demo.js")).demo(flags));
 }
 
 function toolNames(value: string, earlier: string[] | false = []): string[] {

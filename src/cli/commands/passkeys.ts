@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Result } from "../../client/index.js";
+import { hostAccess, withBridge } from "../../home/access.js";
 import { define } from "../define.js";
 import { listOr } from "../describe.js";
 import { confirm, type JsonOption, print } from "../output.js";
-import { hostAccess, withBridge } from "../session.js";
 
 type Passkey = Result<"passkeys.list">[number];
 

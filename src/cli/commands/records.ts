@@ -1,9 +1,9 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Ask, type LogFilter, OUTCOMES } from "../../client/index.js";
+import { deviceAccess, hostAccess, withBridge } from "../../home/access.js";
 import { define, wholeNumber } from "../define.js";
 import { describeGrant, describeLogRow, listOr } from "../describe.js";
 import { type JsonOption, note, print } from "../output.js";
-import { deviceAccess, hostAccess, withBridge } from "../session.js";
 
 interface LogOptions extends JsonOption, Omit<LogFilter, "before" | "state"> {
   outcome?: LogFilter["state"];

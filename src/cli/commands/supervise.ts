@@ -1,8 +1,8 @@
 import { json } from "node:stream/consumers";
 import { type Command, InvalidArgumentError } from "commander";
+import { hostAccess } from "../../home/access.js";
 import { define, duration } from "../define.js";
 import { note } from "../output.js";
-import { hostAccess } from "../session.js";
 
 export function addSuperviseCommands(program: Command): void {
   define(
@@ -20,7 +20,7 @@ export function addSuperviseCommands(program: Command): void {
     .option("--name <name>", "what the log calls it")
     .action(
       async (command: string, args: string[], options: { source: string[]; wait: number; name?: string }) => {
-        const { supervise } = await import("../../supervisor/terminal/supervise.js");
+        const { supervise } = await import("../supervise/supervise.js");
         const terms = { sources: options.source, waitSeconds: options.wait };
         process.exitCode = await supervise({
           command,
@@ -35,10 +35,10 @@ export function addSuperviseCommands(program: Command): void {
 
   // These two are started by the supervising agent.
   program.command("supervisor-mcp <folder>", { hidden: true }).action(async (folder: string) => {
-    await (await import("../../supervisor/terminal/mcp.js")).serveAnswerTool(folder);
+    await (await import("../supervise/mcp.js")).serveAnswerTool(folder);
   });
   program.command("supervisor-hook <folder>", { hidden: true }).action(async (folder: string) => {
-    const { sendSignal, signalOf } = await import("../../supervisor/terminal/signals.js");
+    const { sendSignal, signalOf } = await import("../supervise/signals.js");
     const signal = signalOf((await json(process.stdin)) as Record<string, string>);
     if (signal) await sendSignal(folder, signal);
   });

@@ -1,7 +1,7 @@
 import { ShoninClient } from "../../client/index.js";
+import { deviceAccess } from "../../home/access.js";
 import { describeAsk, outcomeOf } from "../describe.js";
 import { type JsonOption, note, print } from "../output.js";
-import { deviceAccess } from "../session.js";
 import { AskConsole } from "./console.js";
 import { follow } from "./follow.js";
 

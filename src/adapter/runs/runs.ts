@@ -1,0 +1,162 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Core } from "../../bridge/core.js";
+import type { Run } from "../../protocol/conversations.js";
+import { runId, splitId } from "../../send_exec_approval/conversations.js";
+import { type HermesApi, HermesError, type RunEvent, type RunState } from "./api.js";
+
+/** A gateway, as its runs see it. */
+export interface RunHost {
+  readonly id: string;
+  /** Null while its API cannot be used. */
+  readonly api: HermesApi | null;
+  /** Each event of a run that we started, one after another. */
+  onEvent(run: string, event: RunEvent): Promise<void>;
+  /** Each reading of a run that has no stream. `state` is null until the first, and for a run that Hermes forgot. */
+  onPoll?(run: string, state: RunState | null): Promise<void>;
+  onEnd?(run: string, status: string): Promise<void>;
+}
+
+const FINAL = new Set(["completed", "failed", "cancelled", "interrupted"]);
+const WAITING = "waiting_for_approval";
+const POLL_MS = 500;
+const FINISHED_KEPT = 100;
+
+/** Starts runs and follows them to their end, by their stream or, without one, by their status. */
+export class Runs {
+  private readonly runs = new Map<string, { gateway: string; status: string; announced?: string }>();
+  private readonly followed = new Set<string>();
+  private readonly stopping = new AbortController();
+
+  constructor(
+    private readonly core: Pick<Core, "db" | "queue" | "hub" | "activity" | "grants" | "background">,
+  ) {
+    setMaxListeners(0, this.stopping.signal);
+    const sql = "SELECT run_id AS run, gateway, status FROM runs ORDER BY rowid";
+    for (const { run, ...rest } of core.db.all<{ run: string; gateway: string; status: string }>(sql)) {
+      this.runs.set(run, rest);
+    }
+    core.queue.on("changed", ({ ask }) => {
+      const { kind, name } = splitId(ask.conversation.id);
+      if (kind === "run") this.announce(name);
+    });
+  }
+
+  list(): Run[] {
+    return [...this.runs.keys()].flatMap((run) => this.describe(run) ?? []);
+  }
+
+  has(run: string): boolean {
+    return this.runs.has(run);
+  }
+
+  async start(host: RunHost, api: HermesApi, text: string): Promise<string> {
+    const run = await api.start(text);
+    // The stream is taken before anything that could fail, since an ask may already be on it.
+    this.follow(host, run, api);
+    this.set(run, host.id, "running");
+    this.core.activity.add(runId(host.id, run), "said", text);
+    return run;
+  }
+
+  /** Follows a run that another client started. Its stream is left to that client, which would lose events. */
+  observe(host: RunHost, run: string): void {
+    if (this.runs.has(run) || !host.api) return;
+    this.set(run, host.id, "running");
+    this.follow(host, run, null);
+  }
+
+  /** Picks up the runs that an earlier bridge was following. */
+  resume(host: RunHost): void {
+    for (const [run, { gateway, status }] of this.runs) {
+      if (gateway === host.id && !FINAL.has(status)) this.follow(host, run, null);
+    }
+  }
+
+  stop(): void {
+    this.stopping.abort();
+  }
+
+  private follow(host: RunHost, run: string, streamFrom: HermesApi | null): void {
+    if (this.followed.has(run)) return;
+    this.followed.add(run);
+    const following = async (): Promise<void> => {
+      // A stream that breaks says nothing about the run.
+      const ended = streamFrom && (await this.stream(host, run, streamFrom).catch(() => false));
+      if (!ended && !this.stopping.signal.aborted) await this.poll(host, run);
+    };
+    this.core.background(following().finally(() => this.followed.delete(run)));
+  }
+
+  private async stream(host: RunHost, run: string, api: HermesApi): Promise<boolean> {
+    for await (const event of api.events(run, this.stopping.signal)) {
+      const status = event.event.replace(/^run\./, "");
+      if (event.event.startsWith("run.") && FINAL.has(status))
+        return this.finish(host, run, { ...event, status });
+      await host.onEvent(run, event);
+    }
+    return false;
+  }
+
+  private async poll(host: RunHost, run: string): Promise<void> {
+    await host.onPoll?.(run, null);
+    for (; ; await sleep(POLL_MS, null, { ref: false })) {
+      const state = await host.api?.state(run).catch((error) => {
+        const forgotten = error instanceof HermesError && error.hermesCode === "run_not_found";
+        return forgotten ? { status: "cancelled", error: "Hermes no longer knows this run." } : undefined;
+      });
+      if (this.stopping.signal.aborted) return;
+      if (!state) continue;
+      if (FINAL.has(state.status)) return void (await this.finish(host, run, state));
+      await host.onPoll?.(run, state);
+      this.set(run, host.id, state.status === WAITING ? "running" : state.status);
+    }
+  }
+
+  private async finish(host: RunHost, run: string, { status, output, error }: RunState): Promise<true> {
+    const { activity, grants, hub } = this.core;
+    await host.onEnd?.(run, error && status === "cancelled" ? "forgotten" : status);
+    const conversation = runId(host.id, run);
+    if (output) activity.add(conversation, "reply", output);
+    activity.add(conversation, error ? "turn_failed" : "turn_ended", typeof error === "string" ? error : "");
+    this.set(run, host.id, status);
+    grants.held.endSession(host.id, run);
+    hub.broadcast("grants", {});
+    return true;
+  }
+
+  private set(run: string, gateway: string, status: string): void {
+    const known = this.runs.get(run);
+    if (known?.status === status) return;
+    this.runs.set(run, { ...known, gateway, status });
+    const finished = [...this.runs].filter(([, other]) => FINAL.has(other.status));
+    const { db } = this.core;
+    db.transaction(() => {
+      const upsert = "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status";
+      db.run(upsert, run, gateway, status);
+      for (const [old] of finished.slice(0, -FINISHED_KEPT)) {
+        db.run("DELETE FROM runs WHERE run_id = ?", old);
+        this.runs.delete(old);
+      }
+    });
+    this.announce(run);
+  }
+
+  /** Hermes's own status stays at waiting after an expiry, and drops it while a second ask waits. */
+  private describe(run: string): Run | undefined {
+    const known = this.runs.get(run);
+    if (!known) return undefined;
+    const conversation = runId(known.gateway, run);
+    const waits =
+      !FINAL.has(known.status) &&
+      this.core.queue.list(known.gateway).some(({ ask }) => ask.conversation.id === conversation);
+    return { runId: run, status: waits ? WAITING : known.status, gateway: known.gateway, conversation };
+  }
+
+  private announce(run: string): void {
+    const [known, described] = [this.runs.get(run), this.describe(run)];
+    if (!known || !described || known.announced === described.status) return;
+    known.announced = described.status;
+    this.core.hub.broadcast("run", described);
+  }
+}

@@ -1,0 +1,112 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Core } from "../../bridge/core.js";
+import { escapeLine } from "../../consent/index.js";
+import { messageOf, ShoninError } from "../../protocol/errors.js";
+import type { Notice } from "../../protocol/push.js";
+import { checkEndpoint } from "./endpoints.js";
+import type { Subscription, Subscriptions } from "./subscriptions.js";
+
+export interface Push {
+  /** Asked before each try. Null if there is no longer anything to say. */
+  notice(subscription: Subscription): Notice | null;
+  /** The push service keeps it until then for a phone that is off. */
+  expiresAtMs: number;
+}
+
+interface Failure {
+  error: string;
+  isGone?: boolean;
+  /** Set if another try may work: how long the service asks to be left alone. */
+  retryAfterMs?: number;
+}
+
+const TIMEOUT_MS = 10_000;
+const RETRY_MS = [1000, 5000, 20_000];
+/** Apple refuses a contact at localhost, and a bridge with no public address has no other. */
+const NO_CONTACT = "mailto:shonin@example.com";
+
+/** Posts to the push services. No device waits for another's. */
+export class Sender {
+  /** Each device's latest push. A newer one ends its retries. */
+  private readonly latest = new Map<string, Push>();
+  private stopped = false;
+
+  constructor(
+    private readonly core: Core,
+    private readonly subscriptions: Subscriptions,
+  ) {}
+
+  async keys(): Promise<{ publicKey: string; privateKey: string }> {
+    const { generateVAPIDKeys } = await import("web-push");
+    return JSON.parse(this.core.db.metaOr("vapid", () => JSON.stringify(generateVAPIDKeys())));
+  }
+
+  async send(device: string, push: Push): Promise<void> {
+    this.latest.set(device, push);
+    for (const pauseMs of [...RETRY_MS, null]) {
+      const retryAfterMs = (await this.tryOnce(device, push))?.retryAfterMs;
+      if (retryAfterMs === undefined || pauseMs === null) break;
+      const waitMs = Math.max(pauseMs, retryAfterMs);
+      if (Date.now() + waitMs > push.expiresAtMs) break;
+      await sleep(waitMs, undefined, { ref: false });
+      if (this.stopped || this.latest.get(device) !== push) break;
+    }
+    if (this.latest.get(device) === push) this.latest.delete(device);
+  }
+
+  async tryOnce(device: string, push: Push): Promise<Failure | null> {
+    const [{ sendNotification }, keys] = await Promise.all([import("web-push"), this.keys()]);
+    // Read after the last wait, so that a device that was revoked meanwhile gets nothing.
+    const subscription = this.stopped ? undefined : this.subscriptions.of(device);
+    const notice = subscription && push.notice(subscription);
+    if (!subscription?.endpoint || !notice) return null;
+    const { endpoint, p256dh, auth } = subscription;
+    const { pushHosts, pushContact } = this.core.settings;
+    const { publicUrl, reachable } = this.core.addresses();
+    let failure: Failure | null = null;
+    try {
+      checkEndpoint(endpoint, pushHosts);
+      await sendNotification({ endpoint, keys: { p256dh, auth } }, JSON.stringify(notice), {
+        vapidDetails: { ...keys, subject: pushContact ?? (reachable ? publicUrl : NO_CONTACT) },
+        TTL: Math.min(86_400, Math.max(1, Math.ceil((push.expiresAtMs - Date.now()) / 1000))),
+        urgency: "high",
+        timeout: TIMEOUT_MS,
+      });
+    } catch (error) {
+      failure = failureOf(error, new URL(endpoint).hostname);
+      this.core.logger.warn({ device, reason: failure.error }, "push failed");
+    }
+    if (!this.stopped) this.subscriptions.record(endpoint, failure?.error ?? null, failure?.isGone ?? false);
+    return failure;
+  }
+
+  stop(): void {
+    this.stopped = true;
+  }
+}
+
+function failureOf(cause: unknown, service: string): Failure {
+  if (cause instanceof ShoninError) return { error: cause.message };
+  const reply = cause as {
+    statusCode?: number;
+    body?: string;
+    headers?: Record<string, string>;
+    code?: string;
+  };
+  const { statusCode: status, body = "", headers } = reply;
+  if (!status) {
+    return { error: `${service} could not be reached: ${messageOf(cause) || reply.code}.`, retryAfterMs: 0 };
+  }
+  const said = escapeLine(body.slice(0, 160).replace(/\s+/g, " ").trim());
+  const error = `${service} answered ${status}${said && ` (${said})`}.`;
+  if (status === 404 || status === 410) {
+    return { error: `${error} The subscription has ended: open the receiver to renew it.`, isGone: true };
+  }
+  if (status === 401 || status === 403) {
+    return {
+      error: `${error} Set pushContact in settings.json to your own mailto: address, or turn push off and on.`,
+    };
+  }
+  const isPassing = status === 429 || status >= 500;
+  return isPassing ? { error, retryAfterMs: 1000 * (Number(headers?.["retry-after"]) || 0) } : { error };
+}

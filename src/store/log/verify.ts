@@ -1,0 +1,91 @@
+import { digestOf } from "../../consent/index.js";
+import type { ChainLink } from "../../protocol/asks.js";
+import type { DecisionMessage } from "../../protocol/decision.js";
+import { ShoninError } from "../../protocol/errors.js";
+import { importPublicKey, isSignedBy } from "../../protocol/signatures.js";
+import type { AskRecord, Decision } from "../../queue/record.js";
+import { STATE_AFTER } from "../../queue/transitions.js";
+import { type LogEntry, linkHash } from "./chain.js";
+
+export interface Verified {
+  entries: number;
+  signatures: number;
+  head: string;
+}
+
+/** Checks a chain link by link. It throws at the first entry that was changed or removed, and names it. */
+export class ChainVerifier {
+  private readonly found: Verified;
+  /** A device keeps one key for life, so a second one under its id is a forgery. */
+  private readonly keys = new Map<string | null, string>();
+
+  constructor(private readonly bridge: string) {
+    this.found = { entries: 0, signatures: 0, head: bridge };
+  }
+
+  get head(): string {
+    return this.found.head;
+  }
+
+  add(link: ChainLink | null): void {
+    const expected = this.found.entries + 1;
+    if (typeof link?.body !== "string") throw broken(expected, "was changed: it cannot be read");
+    const { seq, body, hash } = link;
+    if (seq !== expected) throw broken(expected, "was removed");
+    if (linkHash(this.found.head, body) !== hash)
+      throw broken(seq, "was changed: its hash does not match", body);
+    const entry: LogEntry = JSON.parse(body);
+    if (entry.format !== 1)
+      throw new ShoninError("failed", `Entry ${seq} is from a newer release. Upgrade shonin.`);
+    if (entry.seq !== seq) throw broken(seq, "was removed");
+    const fault = this.faultIn(entry.record);
+    if (fault) throw broken(seq, `was changed: ${fault}`, body);
+    this.found.entries = seq;
+    this.found.head = hash;
+  }
+
+  /** `length` is how many entries the log said that it had. */
+  finish(length: number): Verified {
+    if (this.found.entries < length) throw broken(this.found.entries + 1, "was removed");
+    return this.found;
+  }
+
+  private faultIn(record: AskRecord): string | undefined {
+    const { ask, decisions } = record;
+    if (digestOf(ask.shown) !== ask.digest) return "what was shown does not match its digest";
+    for (const decision of decisions) {
+      if (decision.by.kind !== "device") continue;
+      if (!this.isProved(decision, record)) return "a device's signature does not cover it";
+      this.found.signatures++;
+    }
+    if (ask.by?.kind !== "device") return undefined;
+    const winner = decisions.find(({ id }) => id === record.winner);
+    const agrees =
+      winner?.by.kind === "device" &&
+      winner.by.id === ask.by.id &&
+      winner.choice === (ask.choice ?? "hand_back") &&
+      ask.state === (ask.choice ? STATE_AFTER[ask.choice] : "handed_back");
+    return agrees ? undefined : "its outcome is not the one that the device signed";
+  }
+
+  private isProved({ proof, by, choice, grant }: Decision, { ask }: AskRecord): boolean {
+    if (!proof || (this.keys.get(by.id) ?? proof.publicKey) !== proof.publicKey) return false;
+    this.keys.set(by.id, proof.publicKey);
+    const key = importPublicKey(proof.publicKey);
+    if (!key || !isSignedBy(key, proof.message, proof.signature)) return false;
+    const signed: DecisionMessage = JSON.parse(proof.message);
+    const needsDigest = choice !== "deny" && choice !== "hand_back";
+    return (
+      signed.bridge === this.bridge &&
+      signed.ask === ask.id &&
+      signed.choice === choice &&
+      signed.grant?.scope === grant?.scope &&
+      (!needsDigest || signed.digest === ask.digest)
+    );
+  }
+}
+
+function broken(seq: number, how: string, body = ""): ShoninError {
+  const ask = /"id":"(a\d+-\w+)"/.exec(body)?.[1];
+  return new ShoninError("failed", `Entry ${seq}${ask ? ` (ask ${ask})` : ""} ${how}.`);
+}

@@ -1,0 +1,103 @@
+import { execSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { afterEach, beforeEach, expect, test } from "vitest";
+import { readSettings } from "../../src/home/settings.js";
+import { checkAgents } from "../../src/setup/doctor/agents.js";
+import { cliOf, trustHooks } from "../agents/support.js";
+import { ScratchAgent } from "../support/agents.js";
+import { runCli } from "../support/cli.js";
+import { removeFolder, scratchFolder } from "../support/scratch.js";
+
+let root: string;
+let home: string;
+let settings: string;
+
+beforeEach(() => {
+  root = scratchFolder();
+  home = join(root, "it's 承認");
+  settings = join(root, "claude/settings.json");
+  mkdirSync(join(root, "claude"));
+});
+afterEach(() => removeFolder(root));
+
+const cli = (...args) => runCli(home, args, { env: { HOME: root, CLAUDE_CONFIG_DIR: join(root, "claude") } });
+const read = () => JSON.parse(readFileSync(settings, "utf8"));
+const levels = () => Object.fromEntries(checkAgents(home).map(({ check, level }) => [check, level]));
+const group = (command) => ({ hooks: [{ type: "command", command }] });
+
+test("connect keeps what is there, replaces only its own hook, and is undone to the byte", async () => {
+  const theirs = {
+    model: "opus",
+    hooks: { PermissionRequest: [group("say hi"), group("shonin hook claude")] },
+  };
+  const original = JSON.stringify(theirs, null, "\t").replaceAll("\n", "\r\n");
+  writeFileSync(settings, original);
+  expect((await cli("connect", "claude")).code).toBe(2);
+  expect(checkAgents(home)).toEqual([]);
+
+  const first = await cli("connect", "claude", "--yes");
+  expect(first.stderr).toContain("auto mode");
+  expect(levels()).toEqual({ "claude-hook": "ok", "claude-mode": "warning" });
+  expect(readSettings(home).agents).toEqual(["claude"]);
+  expect((await cli("connect", "claude", "--json")).json.changed).toBe(false);
+
+  await cli("connect", "claude", "--yes", "--wait", "20m");
+  const { model, hooks } = read();
+  expect(model).toBe("opus");
+  expect(hooks.PermissionRequest).toMatchObject([group("say hi"), { hooks: [{ timeout: 1230 }] }]);
+  expect(
+    execSync(hooks.PostToolUse[0].hooks[0].command, { input: "{}", env: {}, stdio: "pipe" }).toString(),
+  ).toBe("{}\n");
+
+  await cli("disconnect", "claude", "--yes");
+  expect(readFileSync(settings, "utf8")).toBe(original);
+  expect(readSettings(home).agents).toBeUndefined();
+});
+
+test("a broken file is left alone", async () => {
+  writeFileSync(settings, '{\n"a": 1\n"b": 2}');
+  const { code, stderr } = await cli("connect", "claude", "--yes");
+  expect([code, stderr]).toEqual([1, expect.stringContaining(`${settings}, line 3`)]);
+  expect(existsSync(home)).toBe(false);
+});
+
+test("doctor finds what stops Claude's asks", async () => {
+  const tokenFile = join(root, "far.token");
+  writeFileSync(tokenFile, "shn_made_up");
+  await cli("connect", "claude", "--yes", "--url", "http://127.0.0.1:1", "--token-file", tokenFile);
+  expect(readSettings(home).agents).toBeUndefined();
+  const connected = read();
+  const after = (changes) => {
+    writeFileSync(settings, JSON.stringify({ ...connected, ...changes }));
+    return levels();
+  };
+  expect(after({ permissions: { defaultMode: "default" } })["claude-mode"]).toBe("ok");
+  expect(after({ permissions: { defaultMode: "bypassPermissions" } })["claude-mode"]).toBe("error");
+  expect(after({ disableAllHooks: true })["claude-hooks-on"]).toBe("error");
+  expect(after({ hooks: { ...connected.hooks, PostToolUse: [] } })["claude-hook"]).toBe("warning");
+  expect(after({ hooks: {} })["claude-hook"]).toBe("error");
+  after({});
+  removeFolder(tokenFile);
+  expect(checkAgents(home)).toMatchObject([{ level: "error", message: expect.stringContaining(tokenFile) }]);
+});
+
+test("doctor agrees with Codex on whether the hook is trusted", async () => {
+  const codex = await ScratchAgent.create("codex", home);
+  try {
+    writeFileSync(
+      join(codex.config, "hooks.json"),
+      JSON.stringify({ hooks: { PermissionRequest: [group("true")] } }),
+    );
+    expect((await cliOf(codex, "connect", "codex", "--yes")).stderr).toContain("does not trust the hook");
+    await trustHooks(codex);
+    expect(levels()).toEqual({ "codex-hook": "ok", "codex-trust": "ok" });
+    expect((await cliOf(codex, "connect", "codex", "--yes", "--wait", "90")).stderr).toContain("has changed");
+
+    const config = join(codex.config, "config.toml");
+    writeFileSync(config, readFileSync(config, "utf8").replace("on-request", "never"));
+    expect(levels()).toMatchObject({ "codex-trust": "error", "codex-policy": "error" });
+  } finally {
+    await codex.close();
+  }
+});
