@@ -1,5 +1,6 @@
 """Finds the bridge, and starts a local one when none runs."""
 
+import fcntl
 import glob
 import json
 import os
@@ -62,17 +63,22 @@ class Bridge:
             raise UnavailableError(f"cannot read its token, {self._token_file}: {error.strerror}") from error
 
     def _local_url(self) -> str:
-        # Polling reaps a bridge of ours that has died, which would otherwise still look alive.
-        if self._child:
-            self._child.poll()
         try:
-            address = json.loads((self.home / "bridge.json").read_text())
-            # Anybody may take a dead bridge's port, so the token goes only to a live process of our own user.
-            os.kill(address["pid"], 0)
-            return str(address["url"])
+            # Anybody may take a dead bridge's port and process id, so the token goes out only while the lock is held.
+            if self._is_locked():
+                return str(json.loads((self.home / "bridge.json").read_text())["url"])
         except (OSError, ValueError, KeyError):
-            self.start()
-            raise UnavailableError from None
+            pass
+        self.start()
+        raise UnavailableError
+
+    def _is_locked(self) -> bool:
+        with (self.home / "bridge.lock").open("rb") as lock:
+            try:
+                fcntl.lockf(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            except (BlockingIOError, PermissionError):
+                return True
+        return False
 
     def start(self) -> None:
         """Harmless if a bridge does run: the new one finds the lock held, and exits."""

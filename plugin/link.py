@@ -80,22 +80,17 @@ class Link:
                 complaint = problem
 
     def _talk(self, url: str, token: str) -> None:
-        try:
-            socket = connect(
-                f"{url.rstrip('/').replace('http', 'ws', 1)}/v1/link",
-                additional_headers={"Authorization": f"Bearer {token}"},
-                proxy=None,
-                compression=None,
-                max_size=_FRAME_BYTES,
-                ping_interval=10,
-                ping_timeout=10,
-                close_timeout=1,
-                logger=_wire_logger,
-            )
-        except ConnectionRefusedError:
-            # After a reboot, the process id in a stale address may be some other program's.
-            self._bridge.start()
-            raise
+        socket = connect(
+            f"{url.rstrip('/').replace('http', 'ws', 1)}/v1/link",
+            additional_headers={"Authorization": f"Bearer {token}"},
+            proxy=None,
+            compression=None,
+            max_size=_FRAME_BYTES,
+            ping_interval=10,
+            ping_timeout=10,
+            close_timeout=1,
+            logger=_wire_logger,
+        )
         with socket:
             outbox: SimpleQueue[Json | None] = SimpleQueue()
             outbox.put(self._hello())

@@ -36,6 +36,7 @@ export default defineConfig({
     emptyOutDir: true,
     // The bridge's content security policy forbids data: addresses.
     assetsInlineLimit: 0,
+    license: { fileName: "LICENCES.md" },
     modulePreload: { polyfill: false },
   },
   plugins: [

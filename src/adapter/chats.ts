@@ -1,10 +1,10 @@
-import type { Core } from "../bridge/core.js";
-import type { Resumer } from "../policy/grants/retries.js";
 import type { Ask } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
+import type { Resumer } from "../queue/ports.js";
 import { chatId, splitId } from "../send_exec_approval/conversations.js";
 import { PluginGateway } from "./gateway.js";
 import type { Gateways, KnownGateway } from "./gateways.js";
+import type { HermesNeeds } from "./needs.js";
 
 const RETRY_TEXT =
   "[shonin retry] Your last tool call went unanswered. The user has now approved exactly that call, once. " +
@@ -13,7 +13,7 @@ const RETRY_TEXT =
 /** Turns on our own chat platform. */
 export class Chats implements Resumer {
   constructor(
-    private readonly core: Pick<Core, "queue" | "activity">,
+    private readonly needs: Pick<HermesNeeds, "queue" | "activity">,
     private readonly gateways: Gateways,
   ) {}
 
@@ -27,7 +27,7 @@ export class Chats implements Resumer {
     this.refuseIfWaiting(gateway.id, conversation);
     // The plugin checks again, since it may know of an ask that has not arrived here yet.
     await gateway.request({ op: "send", chat, chatName, text });
-    this.core.activity.add(conversation, "said", text);
+    this.needs.activity.add(conversation, "said", text);
     return conversation;
   }
 
@@ -36,7 +36,7 @@ export class Chats implements Resumer {
   }
 
   hasMovedOn(ask: Ask): boolean {
-    return this.core.activity.hasMovedOn(ask.conversation.id, ask.settledAt ?? "");
+    return this.needs.activity.hasMovedOn(ask.conversation.id, ask.settledAt ?? "");
   }
 
   check(ask: Ask): void {
@@ -50,7 +50,7 @@ export class Chats implements Resumer {
   }
 
   private refuseIfWaiting(gateway: string, conversation: string): void {
-    const waiting = this.core.queue.list(gateway).find(({ ask }) => ask.conversation.id === conversation);
+    const waiting = this.needs.queue.list(gateway).find(({ ask }) => ask.conversation.id === conversation);
     if (waiting) throw new ShoninError("ask_waiting", undefined, { ask: waiting.ask });
   }
 }

@@ -1,33 +1,42 @@
-import type { Core, Feature } from "../bridge/core.js";
-import type { Credential } from "../devices/credentials.js";
 import { ShoninError } from "../protocol/errors.js";
+import type { GrantKeeper, Resumer } from "../queue/ports.js";
 import { chatId, runId, splitId } from "../send_exec_approval/conversations.js";
+import type { Credential } from "../server/credential.js";
+import type { Feature } from "../server/feature.js";
 import { Chats } from "./chats.js";
 import { Gateways, type KnownGateway } from "./gateways.js";
+import type { HermesNeeds } from "./needs.js";
 import type { HermesApi } from "./runs/api.js";
 import { connectDirect, type DirectHermes } from "./runs/direct.js";
 import { type RunHost, Runs } from "./runs/runs.js";
 
+interface HermesFeature extends Feature {
+  resumer: Resumer;
+  /** Every Hermes home that may hold grants, linked or not. */
+  grantKeepers(): GrantKeeper[];
+}
+
 /** Hermes: its gateways, their chats and their runs. */
-export async function hermesFeature(core: Core, direct?: DirectHermes): Promise<Feature> {
-  const runs = new Runs(core);
-  const gateways = new Gateways(core, runs);
-  const chats = new Chats(core, gateways);
-  core.retries.resumers.set("hermes", chats);
-  const plain = direct && (await connectDirect(core, direct, gateways.announce));
+export async function hermesFeature(needs: HermesNeeds, direct?: DirectHermes): Promise<HermesFeature> {
+  const runs = new Runs(needs);
+  const gateways = new Gateways(needs, runs);
+  const chats = new Chats(needs, gateways);
+  const plain = direct && (await connectDirect(needs, direct, gateways.announce));
   if (plain) {
     gateways.add(plain);
     runs.resume(plain.host);
   }
 
   return {
+    resumer: chats,
+    grantKeepers: () => gateways.grantKeepers(),
     sockets: { "/v1/link": gateways.endpoint },
     snapshot: () => ({ gateways: gateways.list(), runs: runs.list() }),
     // With no gateway to keep it up, a bridge stays for the devices that wait for the CLI's next ask.
     isBusy: () =>
       gateways.isInUse() ||
       (gateways.list().length === 0 &&
-        core.credentials.devices().some((each) => core.hub.describe(each).online)),
+        needs.credentials.devices().some((each) => needs.hub.describe(each).online)),
     stop: () => {
       runs.stop();
       plain?.stop();
@@ -37,7 +46,7 @@ export async function hermesFeature(core: Core, direct?: DirectHermes): Promise<
       status: () => ({
         gateways: gateways.list(),
         runs: runs.list(),
-        waiting: core.queue.list().filter(({ ask }) => ask.state === "waiting").length,
+        waiting: needs.queue.list().filter(({ ask }) => ask.state === "waiting").length,
       }),
       "chat.open": async ({ gateway, conversation }, { credential }) => {
         const { info } = await gateways.awaitLinked(gateway);
@@ -63,7 +72,6 @@ export async function hermesFeature(core: Core, direct?: DirectHermes): Promise<
         await (kind === "chat" ? chats.stop(linked, name) : runsApiOf(linked).api.stop(name));
         return {};
       },
-      "conversation.activity": ({ conversation }) => core.activity.recent(conversation),
     },
   };
 }

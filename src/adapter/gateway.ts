@@ -1,13 +1,15 @@
 import { hostname } from "node:os";
-import type { Core } from "../bridge/core.js";
 import { escapeLine } from "../consent/index.js";
-import type { GrantKeeper, SourceGrant } from "../policy/grants/grants.js";
 import type { Ask } from "../protocol/ask.js";
 import type { Gateway } from "../protocol/conversations.js";
 import { ShoninError } from "../protocol/errors.js";
 import { type Hello, HermesGrants, type Request } from "../protocol/link.js";
+import type { GrantKeeper, SourceGrant } from "../queue/ports.js";
+import type { Asker } from "../relay/draft.js";
 import { reachOf, subjectOf } from "../send_exec_approval/reach.js";
+import { type Credential, LOCAL_SOURCE } from "../server/credential.js";
 import type { Link } from "./link.js";
+import type { HermesNeeds } from "./needs.js";
 import { Reports } from "./reports.js";
 import { HermesApi, type RunEvent } from "./runs/api.js";
 import type { RunHost, Runs } from "./runs/runs.js";
@@ -25,22 +27,28 @@ interface Linked {
  */
 export class PluginGateway implements RunHost, GrantKeeper {
   api: HermesApi | null = null;
-  source: Ask["source"];
   info: Gateway;
+  /** What it would be called if its own word on its host counted. Scripts may still name it so. */
+  readonly nameByHost: string;
   /** False while only its other processes have linked. */
   hasGateway = false;
   /** The gateway's link under `GATEWAY`, and each other process's under its boot. */
   private readonly links = new Map<string | typeof GATEWAY, Linked>();
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: HermesNeeds,
     private readonly runs: Runs,
     readonly id: string,
+    readonly credential: Credential,
     hello: Hello,
     private readonly changed: (info: Gateway) => void,
   ) {
-    this.info = infoOf(id, hello);
-    this.source = { id, agent: "hermes", name: this.info.name };
+    this.info = infoOf(id, hello, credential);
+    this.nameByHost = nameAt(hello.host === hostname() ? null : hello.host, hello);
+  }
+
+  get source(): Ask["source"] {
+    return { id: this.id, agent: "hermes", name: this.info.name };
   }
 
   get isInUse(): boolean {
@@ -49,24 +57,22 @@ export class PluginGateway implements RunHost, GrantKeeper {
 
   /** A new link replaces that process's old one, which may be half open. */
   adopt(link: Link, hello: Hello): void {
-    const { core, id } = this;
+    const { needs, id, credential } = this;
     const slot = hello.processOf ? hello.boot : GATEWAY;
     const isCurrent = (): boolean => this.links.get(slot)?.link === link;
     this.release(slot);
     if (slot === GATEWAY) {
       this.hasGateway = true;
-      this.info = infoOf(id, hello);
-      this.source = { id, agent: "hermes", name: this.info.name };
+      this.info = infoOf(id, hello, credential);
       this.api = hello.api && this.info.runsApi ? new HermesApi(hello.api.url, hello.api.key) : null;
     }
-    const reports = new Reports(core, this.runs, this, link, hello, () => {
+    const reports = new Reports(needs, this.runs, this, link, hello, this.askerOf(hello), () => {
       // Linked means that the queue is in step with the gateway, not just that a socket is open.
       if (slot !== GATEWAY || !isCurrent()) return;
       this.setLinked(true);
       this.runs.resume(this);
     });
     this.links.set(slot, { link, reports });
-    for (const route of reports.routes) core.relay.attach(route, reports);
     link.once("closed", () => isCurrent() && this.release(slot));
   }
 
@@ -83,7 +89,7 @@ export class PluginGateway implements RunHost, GrantKeeper {
   /** The hook has reported the call itself, so the stream adds only that it came this way too. */
   async onEvent(_run: string, event: RunEvent): Promise<void> {
     const key = event.shonin_id ?? event.request_id ?? event.prompt_id;
-    if (event.event === "approval.request" && key) await this.core.queue.arrive(this.id, key, "run_events");
+    if (event.event === "approval.request" && key) await this.needs.queue.arrive(this.id, key, "run_events");
   }
 
   async list(): ReturnType<GrantKeeper["list"]> {
@@ -97,6 +103,13 @@ export class PluginGateway implements RunHost, GrantKeeper {
 
   async revoke(grant: SourceGrant): Promise<void> {
     await this.requestOfAll({ op: "revoke", class: grant.class, session: grant.session });
+  }
+
+  private askerOf({ profile, host, boot, processOf }: Hello): Asker {
+    const { source, credential } = this;
+    const place = credential.id === LOCAL_SOURCE ? host : credential.name;
+    const name = profile === "default" ? `Hermes on ${place}` : `Hermes (${profile}) on ${place}`;
+    return { source, name, credential: credential.id, boot, isOneOfSeveral: Boolean(processOf) };
   }
 
   /** Each process holds the grants in its own memory. They go in turn, since they share one config.yaml. */
@@ -122,7 +135,6 @@ export class PluginGateway implements RunHost, GrantKeeper {
     this.links.delete(slot);
     reports.stop();
     link.drop();
-    for (const route of reports.routes) this.core.relay.detach(route, reports);
     if (slot !== GATEWAY) return;
     this.api = null;
     this.setLinked(false);
@@ -134,11 +146,17 @@ export class PluginGateway implements RunHost, GrantKeeper {
   }
 }
 
-function infoOf(id: string, hello: Hello): Gateway {
-  const here = hello.host === hostname();
+function nameAt(place: string | null, { profile }: Hello): string {
+  return escapeLine(place === null ? profile : `${profile}@${place}`);
+}
+
+/** Only this machine's own token is believed about where its gateway runs. Any other goes by its own name. */
+function infoOf(id: string, hello: Hello, credential: Credential): Gateway {
+  const isLocal = credential.id === LOCAL_SOURCE;
+  const here = isLocal && hello.host === hostname();
   return {
     id,
-    name: escapeLine(here ? hello.profile : `${hello.profile}@${hello.host}`),
+    name: isLocal ? nameAt(here ? null : hello.host, hello) : `${nameAt(null, hello)}@${credential.name}`,
     linked: false,
     plugin: escapeLine(hello.plugin),
     hermes: escapeLine(hello.hermes),

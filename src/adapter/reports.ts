@@ -1,54 +1,40 @@
 import PQueue from "p-queue";
-import type { Core } from "../bridge/core.js";
-import type { Ask } from "../protocol/ask.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Hello, Report } from "../protocol/link.js";
 import type { Source, Verdict } from "../queue/ports.js";
-import { type AskRecord, routeOf } from "../queue/record.js";
+import type { AskRecord } from "../queue/record.js";
+import type { Asker } from "../relay/draft.js";
+import type { Channel } from "../relay/intake.js";
 import { conversationIdOf, isRun } from "../send_exec_approval/conversations.js";
-import { draftOf, outcomeOf, type Reporter } from "../send_exec_approval/draft.js";
+import { outcomeOf, requestOf } from "../send_exec_approval/request.js";
 import type { Link, Notice } from "./link.js";
+import type { HermesNeeds } from "./needs.js";
 import type { RunHost, Runs } from "./runs/runs.js";
 
 /** A smaller difference between the clocks is the message's own delay. */
 const SAME_CLOCK_MS = 2000;
 
-type Needs = Pick<Core, "db" | "queue" | "relay" | "activity" | "logger">;
-
 /** One link's share of the queue: reports come in, in order, and decisions go out. */
 export class Reports implements Source {
   private readonly inOrder = new PQueue({ concurrency: 1 });
-  /** The names under which the relay reaches this link's asks. */
-  readonly routes: string[];
-  private readonly reporter: Reporter;
+  private readonly channel: Channel;
+  private readonly clockOffsetMs: number;
   /** The keys reported so far, until the plugin says that this was all. */
   private replayed: Set<string> | null = new Set();
   private stopped = false;
 
   constructor(
-    private readonly core: Needs,
+    private readonly needs: Pick<HermesNeeds, "queue" | "intake" | "activity" | "logger">,
     private readonly runs: Pick<Runs, "observe" | "has">,
-    private readonly gateway: RunHost & { source: Ask["source"] },
+    private readonly gateway: RunHost,
     private readonly link: Pick<Link, "on" | "send" | "drop">,
-    hello: Hello,
+    private readonly hello: Hello,
+    who: Asker,
     private readonly synced: () => void,
   ) {
-    const { source } = gateway;
     const offsetMs = Date.now() - hello.now * 1000;
-    const route = `${source.id}/${hello.boot}`;
-    // A gateway may have asked as a plain process, before its adapter connected.
-    this.routes = hello.processOf ? [route] : [source.id, route];
-    this.reporter = {
-      source,
-      name:
-        hello.profile === "default"
-          ? `Hermes on ${hello.host}`
-          : `Hermes (${hello.profile}) on ${hello.host}`,
-      boot: hello.boot,
-      route: hello.processOf && route,
-      answerEverywhere: hello.answerEverywhere,
-      clockOffsetMs: Math.abs(offsetMs) < SAME_CLOCK_MS ? 0 : offsetMs,
-    };
+    this.clockOffsetMs = Math.abs(offsetMs) < SAME_CLOCK_MS ? 0 : offsetMs;
+    this.channel = needs.intake.open(who, this);
     link.on("notice", (notice) => {
       if (!this.stopped)
         void this.inOrder.add(() => this.take(notice).catch((error) => this.failed(notice, error)));
@@ -59,9 +45,8 @@ export class Reports implements Source {
   stop(): void {
     this.stopped = true;
     this.inOrder.clear();
+    this.channel.close();
   }
-
-  check(): void {}
 
   deliver({ key }: AskRecord, verdict: Verdict): void {
     this.link.send({ type: "decide", key, ...verdict });
@@ -72,7 +57,7 @@ export class Reports implements Source {
   }
 
   private async take(notice: Notice): Promise<void> {
-    const { queue, relay } = this.core;
+    const { queue } = this.needs;
     const { id } = this.gateway;
     switch (notice.type) {
       case "ask":
@@ -81,13 +66,12 @@ export class Reports implements Source {
         return queue.arrive(id, notice.key, notice.via);
       case "ended": {
         const known = queue.find(id, notice.key);
-        if (known) await queue.settle(id, notice.key, outcomeOf(notice.ending, known.ask.conversation.name));
+        if (known)
+          await this.channel.settle(notice.key, outcomeOf(notice.ending, known.ask.conversation.name));
         return this.link.send({ type: "ack", key: notice.key });
       }
-      case "refused": {
-        const known = queue.find(id, notice.key);
-        return known && relay.refused(known.ask.id, notice.decision, REFUSALS[notice.why]());
-      }
+      case "refused":
+        return this.channel.refuse(notice.key, notice.decision, REFUSALS[notice.why]());
       case "synced":
         return this.reconcile();
       case "activity":
@@ -96,19 +80,19 @@ export class Reports implements Source {
   }
 
   private async report(report: Report): Promise<void> {
-    const { queue, relay, activity, db } = this.core;
+    const { gateway, channel, clockOffsetMs } = this;
     const { key, origin, ending } = report;
     this.replayed?.add(key);
-    const { draft, secrets } = draftOf(report, this.reporter, db.secret);
-    activity.remember(draft.conversation.id, secrets);
+    const { answerEverywhere } = this.hello;
+    const request = requestOf(report, { gateway: gateway.id, answerEverywhere, clockOffsetMs });
     if (ending) {
-      await queue.raiseClosed(draft, outcomeOf(ending, draft.conversation.name));
+      await channel.raiseClosed(request, (conversation) => outcomeOf(ending, conversation));
       return this.link.send({ type: "ack", key });
     }
     // Its ending is about to follow, so it must not be offered again meanwhile.
-    if (report.deciding && queue.find(this.gateway.id, key)) return;
-    await relay.raise(draft);
-    if (isRun(origin)) this.runs.observe(this.gateway, origin.session);
+    if (report.deciding && this.needs.queue.find(gateway.id, key)) return;
+    await channel.raise(request);
+    if (isRun(origin) && !this.stopped) this.runs.observe(gateway, origin.session);
   }
 
   /** The gateway is the truth about what waits: what it did not report is gone. */
@@ -116,29 +100,21 @@ export class Reports implements Source {
     const { replayed } = this;
     if (!replayed) return;
     this.replayed = null;
-    const { queue } = this.core;
-    const gone = queue
-      .list(this.gateway.id)
-      .filter((record) => this.routes.includes(routeOf(record)) && !replayed.has(record.key));
-    await Promise.all(
-      gone.map(({ ask, boot }) =>
-        queue.abandon(ask.id, boot === this.reporter.boot ? "source_lost" : "source_restarted"),
-      ),
-    );
+    await this.channel.reconcile(replayed);
     this.synced();
   }
 
   private activity({ origin, kind, tool, text, ...rest }: Extract<Notice, { type: "activity" }>): void {
-    if (isRun(origin) && !this.runs.has(origin.session)) return;
+    if (kind === "unknown" || (isRun(origin) && !this.runs.has(origin.session))) return;
     const conversation = conversationIdOf(this.gateway.id, origin);
     if (kind === "tool_started")
-      this.core.activity.toolStarted(conversation, tool ?? "", rest.arguments ?? {});
-    else this.core.activity.add(conversation, kind, text, tool);
+      this.needs.activity.toolStarted(conversation, tool ?? "", rest.arguments ?? {});
+    else this.needs.activity.add(conversation, kind, text, tool);
   }
 
   /** What could not be committed was not acknowledged, so the next link brings it again. */
   private failed({ type }: Notice, err: unknown): void {
-    this.core.logger.error({ err, gateway: this.gateway.id, type }, "a gateway's report was not taken");
+    this.needs.logger.error({ err, gateway: this.gateway.id, type }, "a gateway's report was not taken");
     if (type !== "activity" && err instanceof ShoninError && err.code === "storage_failed") {
       this.link.drop("The bridge cannot write its database. See its log.");
     }
@@ -152,4 +128,5 @@ const REFUSALS = {
       "The file has changed since this was asked. Deny it, so that the agent asks anew.",
     ),
   invalid: () => new ShoninError("not_offered", "The gateway does not take that choice for this ask."),
+  unknown: () => new ShoninError("gateway_error", "The gateway did not take that decision."),
 };

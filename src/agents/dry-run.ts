@@ -1,3 +1,5 @@
+import { isUtf8 } from "node:buffer";
+import { hash } from "node:crypto";
 import { readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
@@ -38,11 +40,11 @@ export class DryRun {
   }
 
   changes(): FileChange[] {
-    return [...this.after].map(([path, after]) => ({
-      path,
-      before: this.before.get(path)?.toString() ?? null,
-      after,
-    }));
+    return [...this.after].map(([path, after]) => {
+      const found = this.before.get(path);
+      const binaryHash = Buffer.isBuffer(found) && !isUtf8(found) ? hash("sha256", found) : undefined;
+      return { path, before: found?.toString() ?? null, after, binaryHash };
+    });
   }
 
   paths(): string[] {

@@ -1,14 +1,15 @@
 // `shonin hook`: one request on standard input, one decision on standard output. Its caller handles failure.
+import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { writeSync } from "node:fs";
 import { shoninHome } from "../home/paths.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
+import { isObject, parseJson } from "../protocol/parse.js";
 import { type BridgeFlags, openSource } from "./access.js";
 import { Markers } from "./markers.js";
-import { type Agent, WAIT_SECONDS } from "./names.js";
-import { type Put, permissionFor } from "./permission.js";
-import { readRequest } from "./request.js";
+import { permissionFor } from "./permission.js";
+import type { AgentProfile, Input, Put } from "./profile.js";
 
 export interface HookFlags extends BridgeFlags {
   wait?: number;
@@ -21,28 +22,28 @@ const INPUT_MS = 10_000;
 
 /** Calls `reply` only with a decision. It resolves once the bridge has its receipt. */
 export async function runHook(
-  agent: Agent,
+  profile: AgentProfile,
   flags: HookFlags,
   reply: (output: object) => void,
 ): Promise<void> {
   const stop = new AbortController();
-  // Claude sends SIGTERM for a No or an Esc in its terminal.
+  // An agent may send a signal for a No or an Esc in its terminal.
   for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop.abort());
-  const { event, use, task, identity } = readRequest(await readInput(stop.signal));
-  const markers = agent === "claude" ? new Markers(flags.home ?? shoninHome(), identity) : undefined;
+  const event = profile.read(payloadOf(await readInput(stop.signal)));
+  const markers = event.identity && new Markers(flags.home ?? shoninHome(), event.identity);
 
-  if (event === "PostToolUse" || event === "PostToolUseFailure") {
+  if (event.type === "ran") {
     const request = markers?.ran();
     if (!request) return;
-    const source = await openSource(agent, flags);
+    const source = await openSource(profile.id, flags);
     source.ran(request);
     return source.close();
   }
-  if (event !== "PermissionRequest") throw new ShoninError("bad_request", "This event is not one of ours.");
 
+  const { use, task } = event;
   whenNobodyListens(() => stop.abort());
-  const deadline = Date.now() + (flags.wait ?? WAIT_SECONDS[agent]) * 1000;
-  const source = await openSource(agent, { ...flags, outageMs: OUTAGE_MS });
+  const deadline = Date.now() + (flags.wait ?? profile.waitSeconds) * 1000;
+  const source = await openSource(profile.id, { ...flags, outageMs: OUTAGE_MS });
   const put: Put = (subject) => {
     const id = randomUUID();
     markers?.waiting(id);
@@ -51,9 +52,9 @@ export async function runHook(
     return source.ask({ ...subject, ...task, ...terms, id, waitMs });
   };
   try {
-    const decision = await permissionFor(use, put, flags);
+    const decision = await permissionFor(profile, use, put, flags);
     markers?.ended(stop.signal.aborted ? null : decision?.behavior === "deny" ? "denied" : "released");
-    if (decision) reply({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision } });
+    if (decision) reply(profile.word(decision));
   } finally {
     await source.close();
   }
@@ -72,6 +73,12 @@ function whenNobodyListens(act: () => void): void {
       if ((error as NodeJS.ErrnoException).code === "EPIPE") act();
     }
   }, 1000).unref();
+}
+
+export function payloadOf(bytes: Buffer): Input {
+  const payload = isUtf8(bytes) && parseJson(new TextDecoder().decode(bytes));
+  if (isObject(payload)) return payload;
+  throw new ShoninError("bad_request", "The input is not a JSON object in UTF-8.");
 }
 
 async function readInput(stopped: AbortSignal): Promise<Buffer> {

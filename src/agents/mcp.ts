@@ -1,4 +1,5 @@
 // `shonin mcp`: Claude's permission prompt tool, and a way for any agent to put a question to its user.
+
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import { CLIENT_INFO_META_KEY, type Implementation, McpServer } from "@modelcontextprotocol/server";
@@ -8,8 +9,10 @@ import { packageVersion } from "../home/paths.js";
 import { Arguments } from "../protocol/call.js";
 import { messageOf } from "../protocol/errors.js";
 import { type BridgeFlags, checkBridgeFlags, openSource } from "./access.js";
-import { AGENTS } from "./names.js";
-import { type Permission, type Put, permissionFor } from "./permission.js";
+import { permissionFor } from "./permission.js";
+import type { Permission, Put } from "./profile.js";
+import { claude } from "./profiles/claude/profile.js";
+import { PROFILES } from "./profiles/index.js";
 
 interface McpFlags extends BridgeFlags {
   wait: number;
@@ -57,7 +60,7 @@ export function serveMcp(flags: McpFlags): void {
       },
       async ({ tool_name: tool, input }, { mcpReq }) => {
         const use = { tool, input, folder: null };
-        const permission = await permissionFor(use, putter("claude", mcpReq.signal), flags).then(
+        const permission = await permissionFor(claude, use, putter(claude.id, mcpReq.signal), flags).then(
           (decided) => decided ?? unanswered("No answer came."),
           (error) => unanswered(messageOf(error)),
         );
@@ -75,7 +78,7 @@ export function serveMcp(flags: McpFlags): void {
         // Newer clients name themselves in each request, and older ones in the handshake.
         const named = (mcpReq.envelope as Record<string, unknown> | undefined)?.[CLIENT_INFO_META_KEY];
         const client = (named as Implementation | undefined) ?? server.server.getClientVersion();
-        const agent = AGENTS.find((name) => client?.name.startsWith(name)) ?? "mcp";
+        const agent = PROFILES.find(({ id }) => client?.name.startsWith(id))?.id ?? "mcp";
         const question = { text, options, freeText: free_text || options.length === 0 };
         const outcome = await putter(agent, mcpReq.signal)({ question });
         if (outcome.state === "answered") return said(options[outcome.option ?? -1] ?? outcome.text ?? "");

@@ -1,96 +1,25 @@
-// Puts one permission request to a person, and words the outcome as Claude Code and Codex read it.
-import type { SourceOutcome, SourceRequest } from "../client/source.js";
-import type { Call, Question } from "../protocol/call.js";
+// Puts one permission request to the person, and words the outcome for the agent's model.
+import type { SourceOutcome } from "../client/source.js";
 import type { BridgeFlags } from "./access.js";
-import { type Input, isInput, reportOf, type ToolUse } from "./calls.js";
-
-/** Nothing else is ever sent: Codex voids a decision with other keys, and Claude's suggestions grant too much. */
-export type Permission = { behavior: "allow"; updatedInput?: Input } | { behavior: "deny"; message: string };
-
-/** Raises one ask, on the terms of whoever serves the request. */
-export type Put = (
-  subject: ({ call: Call } | { question: Question }) & Pick<SourceRequest, "isStale">,
-) => Promise<SourceOutcome>;
-
-interface ClaudeQuestion {
-  question: string;
-  options: { label: string; description?: unknown }[];
-  multiSelect?: unknown;
-}
-
-const PLAN_OPTIONS = ["Approve the plan", "Keep planning"];
-
-/** These tools are themselves a question, so an allow without an answer would mean nothing. */
-export function isDialogue(tool: string): boolean {
-  return tool === "AskUserQuestion" || tool === "ExitPlanMode";
-}
+import { reportOf } from "./calls.js";
+import type { AgentProfile, Permission, Put, ToolUse } from "./profile.js";
 
 /** Null when there is no decision. */
-export async function permissionFor(use: ToolUse, put: Put, flags: BridgeFlags): Promise<Permission | null> {
-  if (use.tool === "AskUserQuestion") return answerQuestions(use.input, put);
-  if (use.tool === "ExitPlanMode") return reviewPlan(use.input, put);
-  const outcome = await put(reportOf(use, flags));
+export async function permissionFor(
+  profile: AgentProfile,
+  use: ToolUse,
+  put: Put,
+  flags: BridgeFlags,
+): Promise<Permission | null> {
+  const dialogue = profile.converse?.(use, put);
+  if (dialogue) return dialogue;
+  const outcome = await put(reportOf(use, flags, profile));
   if (outcome.state === "allowed") return { behavior: "allow" };
   return denial(outcome, "denied this call, so it was not run");
 }
 
-function denial({ state, text, by }: SourceOutcome, what: string): Permission | null {
+export function denial({ state, text, by }: SourceOutcome, what: string): Permission | null {
   if (state !== "denied") return null;
   const who = by?.kind === "supervisor" ? "The user's supervising agent" : "The user";
   return { behavior: "deny", message: `${who} ${what}.${text?.trim() ? ` They said: ${text}` : ""}` };
-}
-
-/** One card for each question, in turn. */
-async function answerQuestions(input: Input, put: Put): Promise<Permission | null> {
-  const { questions } = input;
-  if (!Array.isArray(questions) || questions.length === 0 || !questions.every(isQuestion)) return null;
-  const answers: [string, string][] = [];
-  for (const [index, { question, options, multiSelect }] of questions.entries()) {
-    const labels = options.map(({ label }) => label);
-    const text = [
-      questions.length > 1 ? `(${index + 1}/${questions.length}) ${question}` : question,
-      ...options.flatMap(({ label, description }) =>
-        typeof description === "string" && description ? `- ${label}: ${description}` : [],
-      ),
-      ...(multiSelect ? ["To pick several, type their numbers, such as 1, 2."] : []),
-    ].join("\n");
-    const outcome = await put({ question: { text, options: labels, freeText: true } });
-    if (outcome.state !== "answered") {
-      const earlier = answers.map(([asked, answer]) => `answered "${asked}" with "${answer}", and `);
-      return denial(outcome, `${earlier.join("")}declined to answer "${question}"`);
-    }
-    const typed = outcome.text ?? "";
-    const picked = labels[outcome.option ?? -1] ?? (multiSelect ? labelsNumbered(typed, labels) : null);
-    answers.push([question, picked ?? typed]);
-  }
-  return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
-}
-
-function labelsNumbered(typed: string, labels: string[]): string | null {
-  const numbers = typed.normalize("NFKC").match(/[^\s,、]+/g) ?? [];
-  const picked = numbers.map((number) => labels[Number(number) - 1]);
-  return picked.includes(undefined) ? null : [...new Set(picked)].join(", ");
-}
-
-function isQuestion(value: unknown): value is ClaudeQuestion {
-  return (
-    isInput(value) &&
-    typeof value.question === "string" &&
-    Array.isArray(value.options) &&
-    value.options.every((option) => isInput(option) && typeof option.label === "string")
-  );
-}
-
-/** Only the first option approves. Anything typed goes to the model as a reason to keep planning. */
-async function reviewPlan(input: Input, put: Put): Promise<Permission | null> {
-  if (typeof input.plan !== "string" || !input.plan.trim()) return null;
-  const text = `Start on this plan?\n\n${input.plan}`;
-  const outcome = await put({ question: { text, options: PLAN_OPTIONS, freeText: true } });
-  const refused = "did not approve the plan, so keep planning";
-  if (outcome.state !== "answered") return denial(outcome, refused);
-  if (outcome.option === 0) return { behavior: "allow", updatedInput: input };
-  return denial(
-    { ...outcome, state: "denied", text: outcome.option === null ? outcome.text : null },
-    refused,
-  );
 }

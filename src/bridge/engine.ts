@@ -6,12 +6,3 @@ export function keepHeapSmall(): void {
   setFlag("--semi-space-growth-factor=1");
   setFlag("--optimize-for-size");
 }
-
-/**
- * Most of an ask's code runs once for each ask, so V8 would take thousands of asks to optimise it.
- * This comes after the first: sooner, V8 spends its time on code that only starts the bridge.
- */
-export function optimiseSooner(): void {
-  const isNode20 = process.versions.node.startsWith("20.");
-  setFlag(isNode20 ? "--interrupt-budget=4000" : "--invocation-count-for-turbofan=300");
-}

@@ -3,7 +3,6 @@ import { homeFiles } from "../home/paths.js";
 import { messageOf } from "../protocol/errors.js";
 import type { Addresses } from "../server/listen.js";
 import { type BridgeOptions, startBridge } from "./bridge.js";
-import { optimiseSooner } from "./engine.js";
 import { createLogger } from "./logger.js";
 
 /** How long a bridge that was started on demand waits for its first user, and then for its next. */
@@ -19,7 +18,6 @@ export async function runBridge(
   const { logger, close } = await createLogger(options.managed ? homeFiles(options.home).log : null);
   try {
     const bridge = await startBridge({ ...options, logger });
-    bridge.core.queue.once("raised", optimiseSooner);
     let watching: ReturnType<typeof setInterval> | undefined;
     const stopping = new Promise<string>((resolve) => {
       for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, resolve);
@@ -30,8 +28,8 @@ export async function runBridge(
         else if (performance.now() > leaveAt) resolve("idle");
       }, 500);
     });
-    logger.info({ url: bridge.core.addresses().localUrl }, "serving");
-    serving(bridge.core.addresses());
+    logger.info({ url: bridge.addresses.localUrl }, "serving");
+    serving(bridge.addresses);
     logger.info({ reason: await stopping }, "stopping");
     clearInterval(watching);
     await bridge.stop();

@@ -11,6 +11,8 @@ const WARNINGS: Record<string, string> = {
   smart_denied: "Hermes's reviewer judged it dangerous",
   scanner_finding: "the security scanner flagged it",
   touches_shonin: "it touches shonin's own state or command line",
+  file_not_read: "a file was not read, so the diff leaves out what it holds",
+  not_utf8: "a file is not UTF-8, so the diff may misread it, and the edit may damage it",
 };
 
 export function inLanguage(text: Bilingual): string {
@@ -89,8 +91,8 @@ export function describeGrant(grant: Grant): string {
   return `${paint("bold", grant.id)}  ${grant.scope}  ${subject}\n  ${inLanguage(grant.reach)}\n  ${facts.filter(Boolean).join("; ")}`;
 }
 
-export function describeDevice({ id, name, createdAt, online }: Device): string {
-  return `${paint("bold", id)}  ${name}  since ${createdAt}${online ? "  online" : ""}`;
+export function describeDevice({ id, name, createdAt, online, mayLink }: Device): string {
+  return `${paint("bold", id)}  ${name}  since ${createdAt}${mayLink ? "  may link Hermes" : ""}${online ? "  online" : ""}`;
 }
 
 export function listOr<T>(empty: string, describe: (item: T) => string, gap = "\n"): (items: T[]) => string {

@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import { basename } from "node:path";
 import { type BridgeFlags, checkBridgeFlags, openSource } from "../agents/access.js";
 import { reportOf } from "../agents/calls.js";
-import type { Put } from "../agents/permission.js";
+import type { Put } from "../agents/profile.js";
 import { commandLine } from "../agents/quote.js";
 import type { SourceOutcome } from "../client/source.js";
 import { messageOf, ShoninError } from "../protocol/errors.js";

@@ -9,6 +9,11 @@ export interface Decision {
   choice: DecisionMessage["choice"];
   grant?: NarrowGrant;
   text?: string;
+  /**
+   * With `answer`: the index of the option that is picked, or null if `text` is the person's own words.
+   * Without it, a text that is an option or an option's number picks that option.
+   */
+  option?: number | null;
   /** Asked for a WebAuthn assertion over the signed message, for a decision that needs one. */
   passkey?: (message: string) => Promise<Record<string, unknown>>;
 }
@@ -38,7 +43,7 @@ export abstract class Caller {
     return this.call("asks.decideAll", { decisions });
   }
 
-  async sign(ask: Named, { choice, grant, text, passkey }: Decision): Promise<SignedDecision> {
+  async sign(ask: Named, { choice, grant, text, option, passkey }: Decision): Promise<SignedDecision> {
     if (!("key" in this.identity)) throw new ShoninError("forbidden", "Only a paired device can decide.");
     const { bridge, key } = this.identity;
     const message = decisionText({
@@ -48,6 +53,7 @@ export abstract class Caller {
       choice,
       grant: grant ?? null,
       text: text ?? null,
+      option,
     });
     const signature = await key.sign(message);
     return passkey ? { message, signature, passkey: await passkey(message) } : { message, signature };

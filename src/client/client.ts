@@ -2,10 +2,12 @@ import type { Ask } from "../protocol/ask.js";
 import type { EventData, EventName, MethodName, Params, Result } from "../protocol/catalogue.js";
 import type { Gateway, Run } from "../protocol/conversations.js";
 import type { Device } from "../protocol/devices.js";
+import { Emitter } from "../protocol/emitter.js";
 import { ShoninError } from "../protocol/errors.js";
 import { Caller } from "./caller.js";
 import { Connection, type Ready, socketClass } from "./connection.js";
 import type { Identity } from "./identity.js";
+import { reportListenerError } from "./report.js";
 
 export interface ClientOptions {
   /** The bridge's http(s) address. A function is asked before every attempt, and may throw. */
@@ -41,7 +43,7 @@ export class ShoninClient extends Caller {
   private readonly open = new Map<string, Ask>();
   private readonly gatewaysById = new Map<string, Gateway>();
   private readonly runsById = new Map<string, Run>();
-  private readonly listeners = new Map<string, Set<(data: never) => void>>();
+  private readonly events = new Emitter<Record<string, [never]>>(reportListenerError);
   private current: Connection | null = null;
   private retry: ReturnType<typeof setTimeout> | undefined;
   private retryMs = FIRST_RETRY_MS;
@@ -69,11 +71,9 @@ export class ShoninClient extends Caller {
     return Date.now() + this.clockOffsetMs;
   }
 
-  /** Returns a function that stops listening. */
+  /** Returns a function that stops listening. What a listener throws is reported, and harms nothing else. */
   on<E extends EventName | keyof LocalEvents>(event: E, listener: (data: DataOf<E>) => void): () => void {
-    const listeners = this.listeners.get(event) ?? new Set();
-    this.listeners.set(event, listeners.add(listener));
-    return () => void listeners.delete(listener);
+    return this.events.on(event, listener);
   }
 
   /** Resolves once online. Rejects if refused or closed, or on the first failure when not reconnecting. */
@@ -164,8 +164,15 @@ export class ShoninClient extends Caller {
     if (name === "closed") this.open.delete((data as Ask).id);
     if (name === "gateway") this.gatewaysById.set((data as Gateway).id, data as Gateway);
     if (name === "run") this.runsById.set((data as Run).runId, data as Run);
+    if (name === "gateway_forgotten") this.forgetGateway((data as Gateway).id);
+    if (name === "clock") this.clockOffsetMs = Date.parse((data as EventData<"clock">).now) - Date.now();
     this.emit(name, data);
     this.emit("change", undefined);
+  }
+
+  private forgetGateway(id: string): void {
+    this.gatewaysById.delete(id);
+    for (const { runId, gateway } of this.runs) if (gateway === id) this.runsById.delete(runId);
   }
 
   private become(state: ConnectionState): void {
@@ -176,6 +183,6 @@ export class ShoninClient extends Caller {
   }
 
   private emit(name: string, data: unknown): void {
-    for (const listener of [...(this.listeners.get(name) ?? [])]) listener(data as never);
+    this.events.emit(name, data as never);
   }
 }

@@ -1,5 +1,6 @@
 import { KEEPALIVE_MS, PROTOCOL_VERSION } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
+import { writeJson } from "../protocol/exact-number.js";
 import { connectionText } from "../protocol/signed-text.js";
 import type { ClientFrame, ServerFrame } from "../protocol/socket.js";
 import type { Identity } from "./identity.js";
@@ -120,6 +121,6 @@ export class Connection {
   }
 
   private send(frame: ClientFrame): void {
-    if (!this.ended) this.socket.send(JSON.stringify(frame));
+    if (!this.ended) this.socket.send(writeJson(frame));
   }
 }

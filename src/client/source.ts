@@ -2,7 +2,8 @@ import type { AskState, Cause, Decider } from "../protocol/ask.js";
 import type { Call, Question } from "../protocol/call.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
-import { checkShape } from "../protocol/parse.js";
+import { writeJson } from "../protocol/exact-number.js";
+import { checkShape, parseJson } from "../protocol/parse.js";
 import type { Raise, SourceEnding, SourceVerdict } from "../protocol/sources.js";
 import { ShoninClient } from "./client.js";
 
@@ -167,22 +168,34 @@ export class ShoninSource {
       .then(({ ask, devices, ending }) => {
         waiting.ask = ask;
         if (ending) this.ended(ending);
-        else waiting.onRaised?.({ ask, devices });
+        else this.tellRaised(params.request, waiting, { ask, devices });
       })
       .catch((error) => isLost(error) || waiting.finish(error));
+  }
+
+  /** If the program's own code throws, its `ask` fails, so the card must not stay. */
+  private tellRaised(request: string, waiting: Waiting, raised: { ask: string; devices: number }): void {
+    try {
+      waiting.onRaised?.(raised);
+    } catch (error) {
+      waiting.finish(error instanceof Error ? error : new Error(String(error)));
+      this.withdraw(request, "cancelled", "stopped");
+    }
   }
 
   private take({ agent, request, decision, ask, choice, text, option, by }: SourceVerdict): void {
     const waiting = this.waiting.get(request);
     if (!waiting) return;
     const receipt = { agent, request, decision };
-    const state = STATE_AFTER[choice];
+    // A choice that a later bridge has added is no leave to act.
+    const state = STATE_AFTER[choice] ?? "cancelled";
     if (state === "allowed" && isStale(waiting)) {
       this.owe(() => this.client.call("source.refuse", receipt));
       return;
     }
     waiting.finish({ state, ask, text, option, by, cause: state === "handed_back" ? state : null });
-    this.owe(() => this.client.call("source.confirm", receipt));
+    if (choice in STATE_AFTER) this.owe(() => this.client.call("source.confirm", receipt));
+    else this.withdraw(request, "cancelled", "stopped");
   }
 
   /** Whatever the log says of it, an ask that ends with no verdict gives no leave. */
@@ -213,7 +226,7 @@ export class ShoninSource {
     clearTimeout(this.outage);
     if (connection === "online") {
       for (const pay of this.owed) pay();
-      for (const waiting of this.waiting.values()) this.raise(waiting, JSON.parse(waiting.frozen));
+      for (const waiting of this.waiting.values()) this.raise(waiting, parseJson(waiting.frozen) as Raise);
     } else if (connection === "refused" || (connection === "reconnecting" && !me)) {
       this.giveUp(lastError);
     } else if (connection === "reconnecting" && outageMs !== undefined) {
@@ -232,7 +245,7 @@ export class ShoninSource {
 
 /** A frame past the limits would end the connection, and take the other asks with it. */
 function checkedJsonOf(params: Raise): string {
-  const json = JSON.stringify(params);
+  const json = writeJson(params);
   const room = limits.sourceFrameBytes - 1024;
   if (json.length * 3 > room && new TextEncoder().encode(json).length > room)
     throw new ShoninError("too_large");

@@ -1,6 +1,7 @@
 // A file's change as the hunks of a unified diff, in time linear in the file's size.
 import { diffArrays } from "diff/lib/diff/array.js";
 import type { FileChange } from "../protocol/call.js";
+import { unreadSizeOf } from "./files.js";
 
 const CONTEXT_LINES = 3;
 /** The search costs up to lines × edits, so it gives up at this many edits. No clock: the digest must repeat. */
@@ -32,9 +33,9 @@ export function diffFiles(files: FileChange[]): FileDiff[] {
   });
 }
 
-/** Each line keeps its newline, so that a last line without one differs from the same line with one. */
+/** Each line keeps its newline, so that a last line without one differs. A file that was not read has none to show. */
 function linesOf(text: string | null): string[] {
-  return text ? text.split(/(?<=\n)/) : [];
+  return text && unreadSizeOf(text) === undefined ? text.split(/(?<=\n)/) : [];
 }
 
 /** Every line of both versions. If they differ too much, all between their common ends is replaced whole. */

@@ -1,7 +1,8 @@
 // Makes text safe to print and impossible to misread. Replacing each `\u{…}` gives the text back.
 import type { Warning } from "../protocol/card.js";
 import { escapeOf, POSER } from "../protocol/shown-format.js";
-import { isJapanese, isLookAlikeSign, isSecondSpelling, lookAlikesIn, type Setting } from "./look-alikes.js";
+import { isEveryday } from "./everyday.js";
+import { isLookAlikeSign, isSecondSpelling, lookAlikesIn, type Setting } from "./look-alikes.js";
 
 export interface EscapeOptions extends Setting {
   /** Gains a warning for each kind of thing that was escaped. */
@@ -67,7 +68,7 @@ function escapeSign(sign: string, text: string, at: number, options: EscapeOptio
   const before = text.charAt(at - 1);
   const after = text.charAt(at + sign.length);
   if (isHidden(sign, options)) {
-    return isEveryday(sign, text, at) ? escapeOf(sign) : flag(sign, "hidden_characters", options);
+    return isEveryday(sign, text, at, options) ? escapeOf(sign) : flag(sign, "hidden_characters", options);
   }
   const misleads = isSecondSpelling(sign) || isLookAlikeSign(sign, before, after, options);
   return misleads ? flag(sign, "look_alike", options) : sign;
@@ -91,7 +92,7 @@ function escapeWord(word: string, text: string, start: number, options: EscapeOp
       cluster.normalize("NFC") === cluster;
     if (belong) return cluster;
     const escapeMark = (mark: string, offset: number): string => {
-      if (isEveryday(mark, text, start + at + letter.length + offset)) return escapeOf(mark);
+      if (isEveryday(mark, text, start + at + letter.length + offset, options)) return escapeOf(mark);
       return flag(mark, INVISIBLE.test(mark) ? "hidden_characters" : "look_alike", options);
     };
     return base + marks.replace(/./gu, escapeMark);
@@ -100,23 +101,6 @@ function escapeWord(word: string, text: string, start: number, options: EscapeOp
 
 function isHidden(character: string, { exact }: EscapeOptions): boolean {
   return INVISIBLE.test(character) || (exact === true && RIGHT_TO_LEFT.test(character));
-}
-
-/** Escaped like the rest, but so common that a warning would teach people to ignore warnings. */
-function isEveryday(character: string, text: string, at: number): boolean {
-  switch (character) {
-    case "\t":
-      return true;
-    case "\r":
-      return text[at + 1] === "\n";
-    case "\u3000":
-      return isJapanese(text.charAt(at - 1)) && isJapanese(text.charAt(at + 1));
-    case "\ufe0f":
-    case "\u200d":
-      return /[\p{Extended_Pictographic}\p{Emoji_Modifier}]$/u.test(text.slice(Math.max(0, at - 2), at));
-    default:
-      return false;
-  }
 }
 
 function flag(character: string, warning: Warning, options: EscapeOptions): string {

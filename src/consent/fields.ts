@@ -27,6 +27,12 @@ const WHY_NOT_WHOLE: Record<DenyOnlyCause, string> = {
   redacted: "its source hid part of it",
 };
 
+const SANDBOX_NOTICES = {
+  inside: "This call runs inside the agent's sandbox.",
+  outside: "This call runs outside the agent's sandbox.",
+  unknown: "This call may run outside the agent's sandbox. The agent did not say.",
+};
+
 export function denyOnlyNotice(cause: DenyOnlyCause): Field {
   return {
     role: "notice",
@@ -92,6 +98,7 @@ export function contextFields(call: Call, asker: Asker, show: Show): Field[] {
     call.smartDenied && "Hermes's reviewer judged this call dangerous.",
     call.scannerFinding && "A security scanner reported a finding in this call.",
     call.touchesShonin && "This call touches Shonin's own state or command line.",
+    call.sandbox && SANDBOX_NOTICES[call.sandbox],
   ];
   for (const value of notices) if (value) fields.push({ role: "notice", value });
   return fields;
@@ -102,7 +109,7 @@ export function diffField({ file, lines }: FileDiff, presenter: Presenter): Fiel
   const header = `--- ${file.before === null ? "/dev/null" : name}\n+++ ${file.after === null ? "/dev/null" : name}`;
   // The file's own lines are presented in one piece, and each then gets its sign back.
   const texts = presenter
-    .text(lines.map(({ sign, text }) => (sign === "@" ? "" : text)).join("\n"))
+    .text(lines.map(({ sign, text }) => (sign === "@" ? "\n" : `${text}\n`)).join(""))
     .split("\n");
   const body = lines.map(({ sign, text }, index) => {
     if (sign === "@") return `\n${text}`;

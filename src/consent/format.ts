@@ -3,6 +3,7 @@ import { hash } from "node:crypto";
 import type { ShownField } from "../protocol/shown-format.js";
 import { EMPTY_MARK, escapeOf, GUTTER, LABELS, PREFIXES } from "../protocol/shown-format.js";
 import { showLineEnds } from "./escape.js";
+import { typeOf } from "./json.js";
 
 export type Field =
   { role: keyof typeof LABELS; value: string } | (ShownField & { role: keyof typeof PREFIXES });
@@ -19,8 +20,7 @@ export function writeShown(fields: Field[]): string {
 export function argumentName(name: string, value: unknown): string {
   const safe = showLineEnds(name.replace(/[\n :(|]/g, escapeOf));
   if (typeof value === "string") return safe || EMPTY_MARK;
-  const type = value === null ? "null" : Array.isArray(value) ? "list" : typeof value;
-  return `${safe || EMPTY_MARK} (${type})`;
+  return `${safe || EMPTY_MARK} (${typeOf(value)})`;
 }
 
 function writeField(field: Field): string {

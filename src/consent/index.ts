@@ -1,8 +1,8 @@
 // What a person is shown. Pure functions: no clock, no model, and no I/O but for loading one table.
-export { presentText, previewCall } from "./activity.js";
+export { isPresentationOf, presentLine, presentText, previewCall } from "./activity.js";
 export { escapeLine, escapeText } from "./escape.js";
-export { fingerprintOf } from "./fingerprint.js";
+export { filesStateOf, fingerprintOf } from "./fingerprint.js";
 export { digestOf } from "./format.js";
 export { prepareCall } from "./prepare-call.js";
 export { prepareQuestion } from "./prepare-question.js";
-export type { Prepared } from "./prepared.js";
+export { CONVERSATION_GRANT_MS, heldReachOf } from "./reach.js";

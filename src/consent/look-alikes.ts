@@ -27,7 +27,7 @@ function asciiTwin(character: string): string | undefined {
   return skeleton && /^[!-~]+$/.test(skeleton) ? skeleton : undefined;
 }
 
-export function isJapanese(character: string): boolean {
+function isJapanese(character: string): boolean {
   return JAPANESE.test(character);
 }
 

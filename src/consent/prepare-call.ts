@@ -16,8 +16,10 @@ import {
   omittedFields,
   type Show,
 } from "./fields.js";
+import { fileNotices, fileWarningsOf } from "./files.js";
 import type { Field } from "./format.js";
 import { bytesOf } from "./json.js";
+import { commandOf } from "./kinds.js";
 import { type CallText, candidatesIn, chooseSecrets } from "./masking/choose.js";
 import { type Prepared, prepared } from "./prepared.js";
 import { Presenter } from "./presenter.js";
@@ -26,7 +28,7 @@ import { readShell } from "./shell/read.js";
 import { commandList, NAME_LENGTH } from "./summary/lists.js";
 import { describeShell } from "./summary/shell.js";
 import { describeTool } from "./summary/tool.js";
-import { commandOf, namedStringsIn, textsOf } from "./tools.js";
+import { namedStringsIn, textsOf } from "./tools.js";
 
 /** Room for the diff that replaces one file of the largest size with another, signs included. */
 const DIFF_BYTES = 4 * limits.callBytes;
@@ -75,10 +77,11 @@ function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, k
     ...(call.incomplete ? [denyOnlyNotice(call.incomplete)] : []),
     ...argumentFields(call.tool, given, show, exact),
     ...contextFields(call, asker, show),
+    ...fileNotices(call.files ?? [], presenter),
     ...diffs.map((diff) => diffField(diff, presenter)),
   ];
   // Taken now, since a word cut out of its sentence for the summary may look worse than it is.
-  const warnings = [...presenter.warnings, ...warningsOf(call)];
+  const warnings = [...presenter.warnings, ...warningsOf(call), ...fileWarningsOf(call.files ?? [])];
   if (reading?.unparsed) warnings.push("unparsed");
   if (reading?.substitution) warnings.push("substitution");
   const { summary, specifics } = reading

@@ -1,11 +1,11 @@
 // What the grants that the bridge holds cover, in words.
-import type { Ask } from "../protocol/ask.js";
+import type { Call } from "../protocol/call.js";
 import type { Bilingual } from "../protocol/card.js";
 
 /** A source does not always say when a conversation is over, so a grant for one has this limit. */
 export const CONVERSATION_GRANT_MS = 24 * 3_600_000;
 
-export const heldReach = {
+const HELD_REACH = {
   session: {
     en: "this tool with exactly this detail, in this task, for at most 24 hours",
     ja: "このタスクの間、同じツール・同じ内容の呼び出しだけ（最長24時間）",
@@ -24,8 +24,17 @@ export const heldReach = {
   },
 } satisfies Record<string, Bilingual>;
 
-/** The narrow grants on offer for an ask that offers a lasting choice. */
-export function narrowReach(hasSession: boolean): Ask["reach"] {
-  const { conversation, time } = heldReach;
-  return hasSession ? { conversation, time } : { time };
+type HeldReach = Record<keyof typeof HELD_REACH, Bilingual>;
+
+export function heldReachOf(sandbox: Call["sandbox"]): HeldReach {
+  if (sandbox !== "inside" && sandbox !== "outside") return HELD_REACH;
+  const where = {
+    en: `, ${sandbox} the sandbox`,
+    ja: `サンドボックスの${sandbox === "inside" ? "中" : "外"}で、`,
+  };
+  const entries = Object.entries(HELD_REACH).map(([scope, { en, ja }]) => [
+    scope,
+    { en: en + where.en, ja: where.ja + ja },
+  ]);
+  return Object.fromEntries(entries);
 }

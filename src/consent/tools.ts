@@ -1,13 +1,12 @@
 // What the agents' tools do with their arguments.
-import type { Call } from "../protocol/call.js";
+
 import { entriesOf } from "./json.js";
+import { commandLineOf, isPowerShell, kindOf, type ToolCall, targetOf } from "./kinds.js";
 import type { CallText } from "./masking/choose.js";
 import { DESTROYS } from "./masking/places.js";
 
 type Use = CallText["use"];
-export type ToolCall = Pick<Call, "tool" | "arguments" | "files">;
 
-const SHELL_TOOL = /^(?:terminal|Bash|exec|shell|shell_command|exec_command)$/;
 const TALKS_TO_PERSON = /^(?:ask|mcp_elicitation|ExitPlanMode|AskUserQuestion)$/;
 const PATCH_TOOL = /^(?:apply_patch|patch)$/;
 const TARGET = /(?:^|_)(?:paths?|files?|filename|workdir|cwd|dir|directory|folder|host|hostname|target)$/i;
@@ -17,22 +16,13 @@ const WRITING =
 const SHELL_FILE = /(?:\.(?:ba|z|k)?sh|\.(?:bash|zsh|env)rc|\.(?:bash_|z)?profile)$/;
 const CODE_FILE = /\.(?:py|[cm]?[jt]sx?|rb|pl|php|go|rs|java|kt|swift|cs|c|cc|cpp|h|lua|ps1)$/;
 
-export function isShellTool(tool: string): boolean {
-  return SHELL_TOOL.test(tool);
-}
-
-/** The script of a shell call. */
-export function commandOf({ tool, arguments: given }: ToolCall): string | undefined {
-  const command = given.command ?? given.cmd;
-  return isShellTool(tool) && typeof command === "string" ? command : undefined;
-}
-
 /** Whether an argument is only what the model says of its call. For most tools a `description` is real input. */
 export function isClaim(tool: string, name: string, value: unknown): boolean {
   if (typeof value !== "string") return false;
   if (/^(?:justification|explanation|rationale)$/.test(name)) return true;
   return (
-    /^(?:description|reason)$/.test(name) && (isShellTool(tool) || /^(?:Agent|Task|execute_code)$/.test(tool))
+    /^(?:description|reason)$/.test(name) &&
+    (kindOf({ tool }) === "shell" || /^(?:Agent|Task|execute_code)$/.test(tool))
   );
 }
 
@@ -48,14 +38,19 @@ export function isWriting(tool: string, name: string, value: unknown): boolean {
 }
 
 /** The files that a call changes: those that its source read, or else those that it names. */
-export function pathsOf({ tool, arguments: given, files }: ToolCall): string[] {
+export function pathsOf(call: ToolCall): string[] {
+  const { tool, arguments: given, files } = call;
   if (files?.length) return files.map(({ path }) => path);
   const patch = given.patch ?? given.command;
   if (PATCH_TOOL.test(tool) && typeof patch === "string") {
     const headers = patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete|Move) File|Move to): (.+)/gm);
     return Array.from(headers, (header) => header[1] as string);
   }
-  const path = given.file_path ?? given.path ?? given.notebook_path;
+  const path =
+    given.file_path ??
+    given.path ??
+    given.notebook_path ??
+    (/^(?:edit|read)$/.test(kindOf(call)) && targetOf(call));
   return typeof path === "string" ? [path] : [];
 }
 
@@ -67,13 +62,17 @@ export function textsOf(call: ToolCall): CallText[] {
   const written: Use = uses.includes("code") ? "code" : uses.includes("shell") ? "shell" : "data";
   let destroys: boolean | undefined;
 
+  const holdsScript = (name: string): boolean =>
+    /^(?:command|cmd|script)$/.test(name) || (name === call.target && kindOf(call) === "shell");
+
   function useOf(name: string, value: string): Use {
+    if (name === call.target && holdsScript(name) && !isPowerShell(call)) return "shell";
     if (TALKS_TO_PERSON.test(call.tool) || isClaim(call.tool, name, value) || name === "old_string")
       return "prose";
     if (TARGET.test(name)) return "target";
     // A fragment says less about where its text lands than the whole file does.
     if (FILE_TEXT.test(name) || call.tool === "apply_patch") return call.files?.length ? "prose" : written;
-    if (/^(?:command|cmd|script)$/.test(name)) return "shell";
+    if (holdsScript(name)) return isPowerShell(call) ? "code" : "shell";
     if (/^(?:code|expression|function)$/.test(name)) return "code";
     destroys ??= DESTROYS.test(call.tool.replace(/(?<=[a-z])(?=[A-Z])/g, "_"));
     return destroys ? "doomed" : "data";
@@ -82,9 +81,8 @@ export function textsOf(call: ToolCall): CallText[] {
   function collect(name: string, value: unknown): void {
     if (typeof value === "string") texts.push({ text: value, name, use: useOf(name, value) });
     else if (Array.isArray(value)) {
-      const isArgv =
-        /^(?:command|cmd|args|argv)$/.test(name) && value.every((item) => typeof item === "string");
-      if (isArgv) texts.push({ text: value.map(shellQuoted).join(" "), use: "shell" });
+      const line = holdsScript(name) || /^arg[sv]$/.test(name) ? commandLineOf(value) : undefined;
+      if (line !== undefined) texts.push({ text: line, use: "shell" });
       else for (const item of value) collect(name, item);
     } else if (typeof value === "object" && value !== null) {
       for (const [key, member] of entriesOf(value)) {
@@ -117,8 +115,4 @@ export function namedStringsIn(root: object): { name: string; text: string }[] {
 
 function useOfFile(path: string): Use {
   return SHELL_FILE.test(path) ? "shell" : CODE_FILE.test(path) ? "code" : "data";
-}
-
-function shellQuoted(word: string): string {
-  return /^[\w=:./@+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

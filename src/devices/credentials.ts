@@ -1,34 +1,27 @@
-import { createHash, type KeyObject, randomBytes } from "node:crypto";
-import { EventEmitter } from "node:events";
+import { createHash, randomBytes } from "node:crypto";
 import { hostname } from "node:os";
 import { escapeLine } from "../consent/index.js";
 import { readIfPresent, writeAtomically } from "../home/files.js";
 import { homeFiles } from "../home/paths.js";
+import { Emitter } from "../protocol/emitter.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Role } from "../protocol/method.js";
 import { importPublicKey, isSignedBy } from "../protocol/signatures.js";
+import {
+  type Credential,
+  type CredentialChange,
+  type CredentialRegistry,
+  LOCAL_SOURCE,
+} from "../server/credential.js";
 import type { Database } from "../store/database.js";
 
-interface Stored {
-  id: string;
-  role: Role;
-  /** Escaped. */
-  name: string;
-  publicKey: string | null;
-  tokenHash: string | null;
-  pairedBy: string | null;
-  createdAt: string;
-}
-
-/** A device has a key. Every other role has a token, of which only the hash is kept. */
-export interface Credential extends Stored {
-  key: KeyObject | null;
-}
-
-type Change = "paired" | "renamed" | "revoked";
+type Stored = Omit<Credential, "key">;
 
 /** The credentials in force. */
-export class Credentials extends EventEmitter<{ changed: [Change, Credential] }> {
+export class Credentials
+  extends Emitter<{ changed: [CredentialChange, Credential] }>
+  implements CredentialRegistry
+{
   private readonly issued = new Map<string, Credential>();
   /** The host's own two. They live in its files, and are replaced by deleting those and restarting. */
   private readonly local: Credential[];
@@ -36,18 +29,19 @@ export class Credentials extends EventEmitter<{ changed: [Change, Credential] }>
   constructor(
     private readonly db: Database,
     home: string,
+    report: (error: unknown) => void,
   ) {
-    super();
+    super(report);
     const rows = db.all<Stored>(
       `SELECT id, role, name, public_key AS publicKey, token_hash AS tokenHash, paired_by AS pairedBy,
-              created_at AS createdAt FROM credentials WHERE revoked_at IS NULL ORDER BY rowid`,
+              created_at AS createdAt, may_link AS mayLink
+       FROM credentials WHERE revoked_at IS NULL ORDER BY rowid`,
     );
     for (const row of rows) this.issued.set(row.id, withKey(row));
-    this.setMaxListeners(0);
     const { hostToken, sourceToken } = homeFiles(home);
     this.local = [
       localCredential("host", "host", hostToken),
-      localCredential("local", "source", sourceToken),
+      localCredential(LOCAL_SOURCE, "source", sourceToken),
     ];
   }
 
@@ -85,17 +79,26 @@ export class Credentials extends EventEmitter<{ changed: [Change, Credential] }>
     pairedBy: string | null,
     alongside: (id: string) => void,
   ): Credential {
-    return this.add({ role: "device", name, publicKey, tokenHash: null, pairedBy }, alongside);
+    return this.add(
+      { role: "device", name, publicKey, tokenHash: null, pairedBy, mayLink: false },
+      alongside,
+    );
   }
 
   issue(
-    role: "source" | "supervisor",
-    name: string,
+    { role, name, mayLink }: Pick<Stored, "role" | "name" | "mayLink">,
     by: string | null,
   ): { credential: Credential; token: string } {
     const token = newToken();
     return {
-      credential: this.add({ role, name, publicKey: null, tokenHash: hashToken(token), pairedBy: by }),
+      credential: this.add({
+        role,
+        name,
+        publicKey: null,
+        tokenHash: hashToken(token),
+        pairedBy: by,
+        mayLink,
+      }),
       token,
     };
   }
@@ -126,9 +129,9 @@ export class Credentials extends EventEmitter<{ changed: [Change, Credential] }>
     const row: Stored = { ...fields, id, name: escapeLine(fields.name), createdAt: new Date().toISOString() };
     this.db.transaction(() => {
       this.db.run(
-        `INSERT INTO credentials (id, role, name, public_key, token_hash, paired_by, created_at)
-         VALUES (@id, @role, @name, @publicKey, @tokenHash, @pairedBy, @createdAt)`,
-        row,
+        `INSERT INTO credentials (id, role, name, public_key, token_hash, paired_by, created_at, may_link)
+         VALUES (@id, @role, @name, @publicKey, @tokenHash, @pairedBy, @createdAt, @mayLink)`,
+        { ...row, mayLink: Number(row.mayLink) },
       );
       alongside?.(id);
     });
@@ -148,7 +151,11 @@ function newToken(): string {
 }
 
 function withKey(row: Stored): Credential {
-  return { ...row, key: row.publicKey ? importPublicKey(row.publicKey) : null };
+  return {
+    ...row,
+    mayLink: Boolean(row.mayLink),
+    key: row.publicKey ? importPublicKey(row.publicKey) : null,
+  };
 }
 
 function localCredential(id: string, role: Role, file: string): Credential {
@@ -168,5 +175,6 @@ function localCredential(id: string, role: Role, file: string): Credential {
     tokenHash: hashToken(token),
     pairedBy: null,
     createdAt,
+    mayLink: true,
   };
 }

@@ -1,40 +1,69 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Caller, Core, Feature } from "../bridge/core.js";
-import { presentText } from "../consent/index.js";
 import type { Ask } from "../protocol/ask.js";
 import { DecisionMessage, type SignedDecision } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
 import { parseJson } from "../protocol/parse.js";
 import { isSignedBy } from "../protocol/signatures.js";
 import { parseWith } from "../protocol/validate.js";
-import type { Proposal } from "../relay/relay.js";
+import type { AskQueue } from "../queue/queue.js";
+import type { Proposal, Relay } from "../relay/relay.js";
+import type { Secrets } from "../relay/secrets.js";
+import type { Caller, Feature } from "../server/feature.js";
+import type { SqliteAskStore } from "../store/ask-store.js";
 
 /** Longer than any source waits between two attempts to connect. */
 const RETURN_MS = 4000;
 
-/** What devices do with the queue: read it, and send signed decisions. */
-export function decisionFeature(core: Core): Feature {
-  const { queue, relay, store, db } = core;
+/** Runs for each decision of a device, after its signature is checked. It throws to refuse. */
+export type DecisionGuard = (request: {
+  ask: Ask;
+  decision: DecisionMessage;
+  signed: SignedDecision;
+  caller: Caller;
+}) => Promise<void>;
 
+interface DecisionNeeds {
+  bridgeId: string;
+  queue: AskQueue;
+  relay: Relay;
+  store: SqliteAskStore;
+  secrets: Secrets;
+  guard: DecisionGuard;
+  retries: {
+    /** The ask, offering a retry only if one is still possible. */
+    current(ask: Ask): Ask;
+    retry(proposal: Proposal): Promise<Ask>;
+  };
+}
+
+/** What devices do with the queue: read it, and send signed decisions. */
+export function decisionFeature({
+  bridgeId,
+  queue,
+  relay,
+  store,
+  secrets,
+  guard,
+  retries,
+}: DecisionNeeds): Feature {
   async function authenticate(signed: SignedDecision, caller: Caller): Promise<Proposal> {
     const { id, name, publicKey, key } = caller.credential;
     const { message, signature } = signed;
     const decision = parseWith(DecisionMessage, parseJson(message));
-    if (!key || !publicKey || decision.bridge !== db.bridgeId || !isSignedBy(key, message, signature)) {
+    if (!key || !publicKey || decision.bridge !== bridgeId || !isSignedBy(key, message, signature)) {
       throw new ShoninError("bad_signature");
     }
     const { ask } = queue.require(decision.ask);
-    for (const guard of core.decisionGuards) await guard({ ask, decision, signed, caller });
-    // A guard may take a while, and revoking is immediate.
-    if (!core.credentials.get(id)) throw new ShoninError("unauthenticated");
-    const { choice, digest, grant, text } = decision;
+    await guard({ ask, decision, signed, caller });
+    const { choice, digest, grant, text, option } = decision;
     return {
       askId: ask.id,
       choice,
       digest,
       grant,
       text,
-      shownText: text ? presentText(text, db.secret, core.activity.secretsOf(ask.conversation.id)) : null,
+      option,
+      shownText: text ? secrets.present(ask.conversation.id, text) : null,
       by: { kind: "device", id, name },
       proof: { message, signature, publicKey },
     };
@@ -44,10 +73,9 @@ export function decisionFeature(core: Core): Feature {
    * After a restart a device is often back before the source is. Nothing is recorded until the source is there,
    * so the decision can be tried again. This pauses, and then says whether to.
    */
-  async function hasPatience(sinceMs: number, { by }: Proposal): Promise<boolean> {
+  async function hasPatience(sinceMs: number): Promise<boolean> {
     if (performance.now() - sinceMs > RETURN_MS) return false;
     await sleep(50);
-    if (!core.credentials.get(by.id ?? "")) throw new ShoninError("unauthenticated");
     return true;
   }
 
@@ -56,7 +84,7 @@ export function decisionFeature(core: Core): Feature {
       try {
         return await relay.decide(proposal);
       } catch (error) {
-        if (!isAway(error) || !(await hasPatience(sinceMs, proposal))) throw error;
+        if (!isAway(error) || !(await hasPatience(sinceMs))) throw error;
       }
     }
   }
@@ -65,18 +93,21 @@ export function decisionFeature(core: Core): Feature {
     const results = await relay.decideAll(proposals);
     const missed = results.map((result) => result.status === "rejected" && isAway(result.reason));
     const left = proposals.filter((_, index) => missed[index]);
-    if (!left[0] || !(await hasPatience(sinceMs, left[0]))) return results;
+    if (left.length === 0 || !(await hasPatience(sinceMs))) return results;
     const later = await decideAll(left, sinceMs);
     return results.map((result, index) => (missed[index] && later.shift()) || result);
   }
 
+  const openAsks = (): Ask[] => queue.list().map(({ ask }) => ask);
   return {
+    snapshot: () => ({ asks: openAsks() }),
+    isBusy: () => queue.list().length > 0,
     handlers: {
-      "asks.list": () => queue.list().map(({ ask }) => ask),
-      "asks.get": ({ id }) => core.retries.current(queue.require(id).ask),
+      "asks.list": openAsks,
+      "asks.get": ({ id }) => retries.current(queue.require(id).ask),
       "asks.decide": async (signed, caller) => {
         const proposal = await authenticate(signed, caller);
-        return proposal.choice === "retry" ? core.retries.retry(proposal) : decide(proposal);
+        return proposal.choice === "retry" ? retries.retry(proposal) : decide(proposal);
       },
       "asks.decideAll": async ({ decisions }, caller) => {
         const proposals = await Promise.all(decisions.map((signed) => authenticate(signed, caller)));
@@ -91,9 +122,9 @@ export function decisionFeature(core: Core): Feature {
       },
       "log.list": (filter) => {
         const { asks, next } = store.page(filter);
-        return { asks: asks.map((ask) => core.retries.current(ask)), next };
+        return { asks: asks.map((ask) => retries.current(ask)), next };
       },
-      "log.chain": ({ after }) => ({ bridge: db.bridgeId, ...store.chain(after) }),
+      "log.chain": ({ after }) => ({ bridge: bridgeId, ...store.chain(after) }),
     },
   };
 }

@@ -3,8 +3,9 @@ import type { ParsedParams } from "../protocol/catalogue.js";
 import { ShoninError } from "../protocol/errors.js";
 import { importPublicKey, isSignedBy } from "../protocol/signatures.js";
 import { normaliseCode, pairingText } from "../protocol/signed-text.js";
+import type { Credential } from "../server/credential.js";
 import type { Database } from "../store/database.js";
-import { type Credential, type Credentials, hashToken } from "./credentials.js";
+import { type Credentials, hashToken } from "./credentials.js";
 import { GuessLimit } from "./guess-limit.js";
 
 /** Crockford's base 32. Ten of them are 50 bits. */

@@ -1,5 +1,7 @@
+import { existsSync } from "node:fs";
 import { ShoninError } from "../protocol/errors.js";
 import { readJsonIfPresent, writeAtomically } from "./files.js";
+import { isLocked } from "./lock.js";
 import { homeFiles, shoninHome } from "./paths.js";
 
 export interface BridgeAddress {
@@ -12,18 +14,12 @@ export function writeAddress(home: string, url: string): void {
 }
 
 /**
- * Where this home's bridge listens, or null if it is not running. The process must be alive and ours:
- * once a bridge has died, anybody may take its port, and a token must not be sent there.
+ * Where this home's bridge listens, or null if it is not running. Once a bridge has died, anybody may take its
+ * port and its process id, and a token must not be sent there. So the address counts only while the lock is held.
  */
 export function readAddress(home: string): BridgeAddress | null {
-  const address = readJsonIfPresent<BridgeAddress>(homeFiles(home).address);
-  if (!address) return null;
-  try {
-    process.kill(address.pid, 0);
-    return address;
-  } catch {
-    return null;
-  }
+  const path = homeFiles(home).address;
+  return existsSync(path) && isLocked(home) ? readJsonIfPresent<BridgeAddress>(path) : null;
 }
 
 export function localUrl(home: string = shoninHome()): string {

@@ -1,9 +1,17 @@
 import { z } from "zod";
+import { isObject } from "./parse.js";
 
 export const FileChange = z.object({
   path: z.string(),
-  before: z.string().nullable().describe("The file as it is at the source; null if it does not exist."),
+  before: z
+    .string()
+    .nullable()
+    .describe(
+      "The file as it is at the source; null if it does not exist. " +
+        "For one that was not read: `(not read: N bytes, …)` or `(not read: WHY)`, and a newline.",
+    ),
   after: z.string().nullable().describe("What the call would leave; null if it deletes the file."),
+  binaryHash: z.string().optional().describe("Set if the file is not UTF-8: a hash of its bytes."),
 });
 export type FileChange = z.infer<typeof FileChange>;
 
@@ -15,23 +23,34 @@ export type DenyOnlyCause = z.infer<typeof DenyOnlyCause>;
 /** Checked but not rebuilt: `z.record` would drop an argument named `__proto__`, and so hide it. */
 export const Arguments = z
   .unknown()
-  .refine(
-    (value) => typeof value === "object" && value !== null && !Array.isArray(value),
-    "expected an object",
-  )
+  .refine(isObject, "expected an object")
   .meta({ type: "object" }) as z.ZodType<Record<string, unknown>, Record<string, unknown>>;
+
+export const CallKind = z.enum(["shell", "edit", "read", "fetch", "other"]);
+export type CallKind = z.infer<typeof CallKind>;
 
 /** A call as its source reports it: raw, unmasked and unescaped. It is never stored or sent to a device. */
 export const Call = z.object({
   tool: z.string().min(1),
   arguments: Arguments,
+  kind: CallKind.catch("other")
+    .optional()
+    .describe("What the tool does. Without it, the tool's name decides."),
+  target: z.string().optional().describe("The argument that holds its command, path or URL."),
+  sandbox: z
+    .enum(["inside", "outside", "unknown"])
+    .catch("unknown")
+    .optional()
+    .describe("For an agent that has a sandbox: where this call would run."),
   folder: z.string().nullish().describe("Where the call runs."),
   reason: z.string().nullish().describe("Why the source asks, with any scanner finding."),
   smartDenied: z.boolean().optional().describe("The source's own reviewer judged the call dangerous."),
   scannerFinding: z.boolean().optional(),
   touchesShonin: z.boolean().optional().describe("The call names Shōnin's own state or command line."),
   files: z.array(FileChange).optional().describe("For a write, a patch or an edit."),
-  incomplete: DenyOnlyCause.nullish().describe("Set when the source could not report the whole call."),
+  incomplete: DenyOnlyCause.catch("unreadable")
+    .nullish()
+    .describe("Set when the source could not report the whole call."),
 });
 export type Call = z.infer<typeof Call>;
 

@@ -13,6 +13,8 @@ export const Warning = z.enum([
   "smart_denied",
   "scanner_finding",
   "touches_shonin",
+  "file_not_read",
+  "not_utf8",
 ]);
 export type Warning = z.infer<typeof Warning>;
 

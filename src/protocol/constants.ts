@@ -19,6 +19,8 @@ export const limits = {
   openAsksPerSource: 5000,
   /** The text of all of one source's open asks together, in characters. */
   openTextPerSource: 64 * MiB,
+  /** Hermes homes that link with one token. */
+  gatewaysPerCredential: 64,
   connections: 1024,
   /** Connections that have not yet proved who they are. The oldest makes way for a new one. */
   unprovenConnections: 128,

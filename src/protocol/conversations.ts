@@ -95,4 +95,10 @@ export const conversationMethods = {
   },
 } as const satisfies MethodTable;
 
-export const conversationEvents = { gateway: Gateway, run: Run, activity: Activity };
+export const conversationEvents = {
+  gateway: Gateway,
+  /** The bridge no longer knows this gateway, or its runs. */
+  gateway_forgotten: z.object({ id: z.string() }),
+  run: Run,
+  activity: Activity,
+};

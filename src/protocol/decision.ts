@@ -12,6 +12,15 @@ export const DecisionMessage = z.strictObject({
   choice: z.enum([...Choice.options, "hand_back", "retry"]),
   grant: NarrowGrant.nullable().describe("With `once`: also hold a narrow grant."),
   text: z.string().max(limits.textLength).nullable().describe("A denial's reason, or an answer."),
+  option: z
+    .int()
+    .min(0)
+    .nullable()
+    .optional()
+    .describe(
+      "With `answer`: the index of the option that is picked, or null if `text` is the person's own words. " +
+        "Without it, a text that is an option or an option's number picks that option.",
+    ),
 });
 export type DecisionMessage = z.infer<typeof DecisionMessage>;
 

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { Time } from "./ask.js";
+import { Grant } from "./grants.js";
 import { ById, Empty, type MethodTable, Role } from "./method.js";
 
 const Name = z.string().trim().min(1).max(80);
@@ -11,6 +12,7 @@ export const Device = z.object({
   createdAt: Time,
   pairedBy: z.string().nullable().describe("The device that made its code; null for the bridge's host."),
   online: z.boolean(),
+  mayLink: z.boolean().optional().describe("For a source: whether it may link a Hermes gateway."),
 });
 export type Device = z.infer<typeof Device>;
 
@@ -59,15 +61,28 @@ export const deviceMethods = {
     result: Device,
   },
   "devices.revoke": {
-    summary: "Revokes a device or an issued credential at once, and closes its connections.",
+    summary: "Revokes a device or an issued credential at once, and ends its connections, asks and grants.",
     roles: ["device", "host"],
     params: ById,
-    result: Empty,
+    result: z.object({
+      remains: z
+        .object({
+          credentials: z.array(Device).describe("The devices that it paired and the tokens that it issued."),
+          grants: z.array(Grant).describe("The grants that it gave and that a source holds."),
+          unreachable: z.array(z.string()).describe("Sources that may hold more but could not be asked."),
+        })
+        .optional()
+        .describe("What the device made and is still in force, if there is any. Revoke each by its id."),
+    }),
   },
   "credentials.issue": {
     summary: "Makes a token for a source or a supervisor. It is shown this once.",
     roles: ["device", "host"],
-    params: z.object({ role: z.enum(["source", "supervisor"]), name: Name }),
+    params: z.object({
+      role: z.enum(["source", "supervisor"]),
+      name: Name,
+      mayLink: z.boolean().default(true).describe("Whether a source may link a Hermes gateway."),
+    }),
     result: z.object({ credential: Device, token: z.string() }),
   },
   "credentials.list": {

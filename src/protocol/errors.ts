@@ -64,8 +64,9 @@ export class ShoninError extends Error {
     return new ShoninError(code, message, details);
   }
 
+  /** 500 for a code that a later release has added. */
   get status(): number {
-    return errorCatalogue[this.code][0];
+    return errorCatalogue[this.code]?.[0] ?? 500;
   }
 
   toBody(): ErrorBody {

@@ -4,7 +4,14 @@ import { Choice } from "./ask.js";
 import { Arguments, Call, Question } from "./call.js";
 
 const Key = z.string().min(1).max(200);
-const Seconds = z.number().min(0).max(1e11).describe("Since 1970, by the gateway's clock.");
+/** Coerced, since a time may have more digits than a double keeps. */
+const Seconds = z.coerce.number().min(0).max(1e11).describe("Since 1970, by the gateway's clock.");
+
+/** A value that a later plugin has added is read as `unknown`. */
+function orUnknown<const Known extends string>(known: readonly Known[]) {
+  const later = z.string().transform(() => "unknown" as const);
+  return z.union([z.enum(known), later]);
+}
 
 export const Origin = z
   .object({
@@ -23,10 +30,10 @@ export const Origin = z
 export type Origin = z.infer<typeof Origin>;
 
 export const Ending = z.object({
-  how: z.enum(["answered", "timeout", "stopped", "turn_ended", "refused_outright", "nobody_to_ask"]),
-  choice: Choice.nullish(),
+  how: orUnknown(["answered", "timeout", "stopped", "turn_ended", "refused_outright", "nobody_to_ask"]),
+  choice: orUnknown(Choice.options).nullish(),
   decision: z.string().nullish().describe("The bridge's decision, if that is what answered it."),
-  waited: z
+  waited: z.coerce
     .number()
     .min(0)
     .max(1e9)
@@ -95,11 +102,16 @@ export const PluginFrame = z.discriminatedUnion("type", [
   z.object({ type: z.literal("synced") }).describe("Every ask that the plugin knows has now been reported."),
   z.object({ type: z.literal("arrived"), key: Key, via: z.string() }),
   z.object({ type: z.literal("ended"), key: Key, ending: Ending }),
-  z.object({ type: z.literal("refused"), key: Key, decision: z.string(), why: z.enum(["stale", "invalid"]) }),
+  z.object({
+    type: z.literal("refused"),
+    key: Key,
+    decision: z.string(),
+    why: orUnknown(["stale", "invalid"]),
+  }),
   z.object({
     type: z.literal("activity"),
     origin: Origin.pick({ platform: true, session: true, chat: true }),
-    kind: z.enum(["reply", "tool_started", "tool_finished", "tool_failed", "turn_ended", "turn_failed"]),
+    kind: orUnknown(["reply", "tool_started", "tool_finished", "tool_failed", "turn_ended", "turn_failed"]),
     tool: z.string().optional(),
     arguments: Arguments.optional(),
     text: z.string().optional(),

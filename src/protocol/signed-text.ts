@@ -2,8 +2,9 @@
 import type { DecisionMessage } from "./decision.js";
 
 export function decisionText(decision: Omit<DecisionMessage, "type" | "version">): string {
-  const { bridge, ask, digest, choice, grant, text } = decision;
-  return JSON.stringify({ type: "shonin.decision", version: 1, bridge, ask, digest, choice, grant, text });
+  const { bridge, ask, digest, choice, grant, text, option } = decision;
+  const type = "shonin.decision";
+  return JSON.stringify({ type, version: 1, bridge, ask, digest, choice, grant, text, option });
 }
 
 export function connectionText(bridge: string, nonce: string): string {

@@ -1,6 +1,7 @@
-// What the queue needs from the rooms around it. They implement these; the queue imports none of them.
-import type { Choice } from "../protocol/ask.js";
-import type { AskRecord, Decision } from "./record.js";
+// What the folders around the queue need from each other. One implements a port, and another is given it.
+import type { Ask, Choice, Decider } from "../protocol/ask.js";
+import type { Bilingual } from "../protocol/card.js";
+import type { AskRecord } from "./record.js";
 
 export interface AskStore {
   /** Runs `work` in one durable commit. If it throws, nothing was written. */
@@ -17,13 +18,29 @@ export interface AskStore {
   closedByKey(sourceId: string, key: string): AskRecord | undefined;
 }
 
-/** Both members run inside the commit that they belong to. */
-export interface StandingGrants {
-  /** Spends a grant on a new ask, if one covers it. */
-  answer(record: AskRecord): Decision | null;
-  /** Makes the grant that a closed ask's decision asked for. */
-  record(record: AskRecord): void;
+/** Answers or holds some asks before they reach the person. Its members run inside the queue's commit. */
+export interface Policy {
+  /** Null leaves a new ask to the next policy. It must change nothing: a ruling may yet be refused. */
+  consider(record: AskRecord): Ruling | null;
+  closed?(record: AskRecord): void;
 }
+
+/** What a policy would do with an ask. The first one that passes `mayAnswer` stands. */
+export type Ruling = { by: Decider } & (
+  | {
+      does: "allow" | "deny";
+      /** What the agent is told with a denial. Escaped. */
+      text?: string;
+      /** Counts the use, in the same commit. */
+      spend?(): void;
+    }
+  | {
+      /** The person is not alerted until the policy passes the ask on. */
+      does: "hold";
+      /** Runs once the ask is committed. */
+      take(record: AskRecord): void;
+    }
+);
 
 /** A decision on its way to the source. `text` is raw. */
 export interface Verdict {
@@ -36,15 +53,38 @@ export interface Verdict {
 
 /** The way back to whatever raised an ask. */
 export interface Source {
+  /** For a source whose asks each wait on a connection of their own: whether this one's is open. */
+  reaches?(record: AskRecord): boolean;
   /** Throws a ShoninError if the decision cannot be delivered now. Nothing has been recorded yet. */
-  check(record: AskRecord, choice: Verdict["choice"]): void;
+  check?(record: AskRecord, choice: Verdict["choice"]): void;
   /**
    * Sends the decision to that very call, at most once, and does not wait. The source then reports
-   * through `queue.settle`, or `relay.refused`. If it stays silent, the ask becomes `unknown`.
+   * through its channel's `settle` or `refuse`. If it stays silent, the ask becomes `unknown`.
    */
   deliver(record: AskRecord, verdict: Verdict): void;
   /** For a source that can deny all of a conversation's asks only in one step. */
   denyAll?(denials: { record: AskRecord; verdict: Verdict }[]): void;
   /** A confirmation is overdue: find out what became of the ask. */
   reread?(record: AskRecord): void;
+}
+
+/** A grant in a source's own terms: a class of calls, in one session or (null) in all. */
+export interface SourceGrant {
+  class: string;
+  session: string | null;
+}
+
+/** A source that keeps grants of its own. `list` and `revoke` reject when it cannot be reached. */
+export interface GrantKeeper {
+  source: Ask["source"];
+  list(): Promise<(SourceGrant & { subject: string; reach: Bilingual })[]>;
+  revoke(grant: SourceGrant): Promise<void>;
+}
+
+/** A source that can ask its agent to make an unanswered call again. */
+export interface Resumer {
+  hasMovedOn(ask: Ask): boolean;
+  /** Throws if a turn could not be started now. */
+  check(ask: Ask): void;
+  resume(ask: Ask): Promise<void>;
 }

@@ -1,18 +1,27 @@
 import { randomUUID } from "node:crypto";
-import { EventEmitter } from "node:events";
-import type { Ask, Cause } from "../protocol/ask.js";
+import type { Ask, Cause, Decider } from "../protocol/ask.js";
+import { Emitter } from "../protocol/emitter.js";
 import { ShoninError } from "../protocol/errors.js";
+import { mayAnswer } from "./may-answer.js";
 import { OpenAsks } from "./open-asks.js";
-import type { AskStore, StandingGrants } from "./ports.js";
+import type { AskStore, Policy } from "./ports.js";
 import type { AskDraft, AskRecord, Decision, Outcome, Progress } from "./record.js";
 import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
 import { Writer } from "./writer.js";
 
 interface QueueEvents {
-  /** A new open ask. `changed` follows at once. */
-  raised: [AskRecord];
   /** Every committed change, in order. The ask is closed when it has a `settledAt`. */
   changed: [AskRecord];
+}
+
+interface QueueNeeds {
+  store: AskStore;
+  /** In the order in which they are consulted. */
+  policies: readonly Policy[];
+  /** False for a credential that has been revoked. */
+  isInForce(credentialId: string): boolean;
+  /** Takes what a listener throws. */
+  report(error: unknown): void;
 }
 
 interface Change {
@@ -27,9 +36,9 @@ const EARLY_ARRIVALS = 1000;
 
 /**
  * The one ordered queue. Every change goes through one writer, is committed, and only then becomes
- * visible and is announced. Listeners run straight after the commit: they must not throw or block.
+ * visible and is announced. Listeners run straight after the commit: they must not block.
  */
-export class AskQueue extends EventEmitter<QueueEvents> {
+export class AskQueue extends Emitter<QueueEvents> {
   private readonly writer = new Writer({
     commit: (steps) => this.store.transaction(steps),
     undo: () => this.open.restore(this.uncommitted.splice(0).reverse()),
@@ -39,15 +48,13 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   private readonly open = new OpenAsks();
   private readonly early = new Map<string, string[]>();
 
-  constructor(
-    private readonly store: AskStore,
-    private readonly grants: StandingGrants,
-    private readonly now: () => number = Date.now,
-  ) {
-    super();
-    this.setMaxListeners(0);
+  private readonly store: AskStore;
+
+  constructor(private readonly needs: QueueNeeds) {
+    super(needs.report);
+    this.store = needs.store;
     // A decision that the last process was relaying may or may not have arrived.
-    for (const record of store.openRecords()) {
+    for (const record of this.store.openRecords()) {
       this.open.put(record.ask.state === "relaying" ? changed(record, { state: "unknown" }) : record);
     }
   }
@@ -76,8 +83,8 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   }
 
   /**
-   * The source says that this ask waits. A repeat changes nothing, except that an `unknown` ask waits
-   * again: its decision never arrived. A new ask that a grant covers starts out as `relaying`.
+   * The source says that this ask waits. A repeat changes nothing, except that an ask whose decision never
+   * arrived waits again. A new ask that a policy answers starts out as `relaying`.
    * `checkRepeat` may throw to refuse a key that is known.
    */
   raise(
@@ -88,15 +95,15 @@ export class AskQueue extends EventEmitter<QueueEvents> {
       const known = this.find(draft.source.id, draft.key);
       if (known) checkRepeat?.(known);
       if (known && !known.ask.settledAt) {
-        const state = known.ask.state === "unknown" ? "waiting" : known.ask.state;
+        // A source that confirms on delivery would not ask again if it had the decision.
+        const isLost = known.ask.state === "unknown" || known.ask.confirmation === "delivered";
+        const state = isLost ? "waiting" : known.ask.state;
         return { record: this.update(known, { state, via: union(known.ask.via, draft.via) }), isNew: false };
       }
       // An ask that was given up for lost, and waits after all, needs a new card.
       if (known && !isProvisional(known)) return { record: known, isNew: false };
       this.open.checkRoomFor(draft);
-      const fresh = this.create(draft);
-      const decision = this.grants.answer(fresh);
-      return { record: this.save(decision ? relaying(fresh, decision) : fresh), isNew: true };
+      return { record: this.saveNew(this.create(draft)), isNew: true };
     });
   }
 
@@ -105,7 +112,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     return this.writer.add(() => {
       const known = this.find(draft.source.id, draft.key);
       if (known) return this.close(known, outcome);
-      return this.save(settled(this.create(draft), outcome, this.now()));
+      return this.save(settled(this.create(draft), outcome, Date.now()));
     });
   }
 
@@ -133,9 +140,17 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     return this.writer.add(() => {
       const record = this.open.get(id);
       if (record?.ask.state !== "waiting") return null;
+      this.checkDecider(decision, record);
       check(record);
       return this.save(relaying(record, decision), send);
     });
+  }
+
+  /** For the commit that records a decision, since its author may have been revoked while it waited its turn. */
+  checkDecider({ by, choice }: Pick<Decision, "by" | "choice">, record: AskRecord): void {
+    if (!this.isInForce(by)) throw new ShoninError("unauthenticated");
+    if (!mayAnswer(by, record, choice))
+      throw new ShoninError("forbidden", `A ${by.kind} may not answer this ask.`);
   }
 
   /** The source did not take this decision, so the ask waits again. */
@@ -166,7 +181,7 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   abandon(id: string, cause: Cause): Promise<void> {
     return this.writer.add(() => {
       const record = this.open.get(id);
-      if (record) this.save(abandoned(record, cause, this.now()));
+      if (record) this.save(abandoned(record, cause, Date.now()));
     });
   }
 
@@ -179,6 +194,17 @@ export class AskQueue extends EventEmitter<QueueEvents> {
         holder: holder ?? record.ask.holder,
         offered: record.ask.offered.filter((choice) => offered?.includes(choice) ?? true),
       });
+    });
+  }
+
+  /** The clock was set back. Moves the open asks' times with it, so that each keeps its age and the time it has left. */
+  shiftTimes(byMs: number): Promise<void> {
+    const shifted = (time: string): string => new Date(Date.parse(time) + byMs).toISOString();
+    return this.writer.add(() => {
+      for (const record of this.open.all()) {
+        const { createdAt, expiresAt } = record.ask;
+        this.update(record, { createdAt: shifted(createdAt), expiresAt: shifted(expiresAt) });
+      }
     });
   }
 
@@ -201,13 +227,33 @@ export class AskQueue extends EventEmitter<QueueEvents> {
     this.early.delete(name);
     // The place makes the id unique here; the random part keeps it so after a backup is restored.
     const seq = this.store.nextSeq();
-    return raised({ ...draft, via }, `a${seq}-${randomUUID().slice(0, 8)}`, seq, this.now());
+    return raised({ ...draft, via }, `a${seq}-${randomUUID().slice(0, 8)}`, seq, Date.now());
+  }
+
+  /** Saves a new ask as the first ruling that stands leaves it. */
+  private saveNew(record: AskRecord): AskRecord {
+    for (const policy of this.needs.policies) {
+      const ruling = policy.consider(record);
+      const choice = ruling?.does === "deny" ? "deny" : "once";
+      if (!ruling || !this.isInForce(ruling.by) || !mayAnswer(ruling.by, record, choice)) continue;
+      if (ruling.does === "hold") return this.save(changed(record, { holder: "supervisor" }), ruling.take);
+      if (!record.ask.offered.includes(choice)) continue;
+      const { by, text = null } = ruling;
+      ruling.spend?.();
+      return this.save(relaying(record, { id: randomUUID(), choice, grant: null, text, by, proof: null }));
+    }
+    return this.save(record);
+  }
+
+  private isInForce({ kind, id }: Decider): boolean {
+    const hasCredential = kind === "device" || kind === "supervisor";
+    return !hasCredential || this.needs.isInForce(id ?? "");
   }
 
   private close(known: AskRecord, outcome: Outcome): AskRecord {
     if (known.ask.settledAt && !isProvisional(known)) return known;
-    const record = settled(known, outcome, this.now());
-    this.grants.record(record);
+    const record = settled(known, outcome, Date.now());
+    for (const policy of this.needs.policies) policy.closed?.(record);
     return this.save(record);
   }
 
@@ -241,9 +287,8 @@ export class AskQueue extends EventEmitter<QueueEvents> {
   }
 
   private announce(): void {
-    for (const { record, before, first } of this.uncommitted.splice(0)) {
-      first?.(record);
-      if (!before && !record.ask.settledAt) this.emit("raised", record);
+    for (const { record, first } of this.uncommitted.splice(0)) {
+      this.safely(() => first?.(record));
       this.emit("changed", record);
     }
   }

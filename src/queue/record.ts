@@ -1,4 +1,5 @@
 import type { Ask, Cause, Choice, Decider, NarrowGrant } from "../protocol/ask.js";
+import type { Call } from "../protocol/call.js";
 import type { DecisionMessage } from "../protocol/decision.js";
 
 /** A decision as it is kept. `text` is escaped and masked; the proof holds what was signed, verbatim. */
@@ -7,6 +8,8 @@ export interface Decision {
   choice: DecisionMessage["choice"];
   grant: NarrowGrant | null;
   text: string | null;
+  /** For an answer: the option that it picked. Entries of earlier releases lack it. */
+  option?: number;
   by: Decider;
   proof: { message: string; signature: string; publicKey: string } | null;
 }
@@ -19,6 +22,11 @@ export interface GrantTerms {
   session: string | null;
   /** The source knows only allow and deny, so `session` makes a grant in the bridge. */
   holdsSession: boolean;
+  sandbox?: Call["sandbox"];
+  /** For a call with a diff: equal while its files are as the diff found them. */
+  files?: string;
+  /** The call would leave its files as they are. */
+  changesNothing?: boolean;
 }
 
 /** An ask, and what the bridge knows of it that devices do not need. It is replaced, never changed. */
@@ -26,6 +34,8 @@ export interface AskRecord {
   readonly ask: Ask;
   /** The source's own name for it. Arrivals merge by this, never by text. */
   readonly key: string;
+  /** The id of the credential that it came in with, if it came with one. */
+  readonly credential?: string;
   /** The life of the source's process that raised it. */
   readonly boot: string | null;
   /** For a source with several connections at once: the one that reaches this ask. */
@@ -50,18 +60,21 @@ export function routeOf({ route, ask }: AskRecord): string {
 }
 
 /** All that can change in an ask while it is open. */
-export type Progress = Pick<Ask, "state" | "via" | "holder" | "offered">;
+export type Progress = Pick<Ask, "state" | "via" | "holder" | "offered" | "createdAt" | "expiresAt">;
 
 type Content = "kind" | "source" | "conversation" | "shown" | "digest" | "card" | "choices" | "offered";
 
-/** What a source hands to the queue. */
+/** An ask with its card made, before it has a place in the queue. */
 export type AskDraft = Pick<Ask, Content | "via" | "expiresAt"> &
   Pick<AskRecord, "key"> &
   Partial<Pick<Ask, "reach" | "canHandBack" | "confirmation" | "createdAt">> &
-  Partial<Pick<AskRecord, "boot" | "route" | "unattended" | "terms" | "sourceGrant" | "resumable">>;
+  Partial<
+    Pick<AskRecord, "credential" | "boot" | "route" | "unattended" | "terms" | "sourceGrant" | "resumable">
+  >;
 
 /** What became of an ask, in its source's word. `decision` names ours, if that is what settled it. */
 export type Outcome = { decision?: string | null; waitedMs?: number } & (
   | { choice: Choice; where?: string }
   | { state: "expired" | "cancelled" | "handed_back" | "blocked"; cause: Cause }
+  | { state: "unknown"; cause: null }
 );

@@ -10,9 +10,7 @@ export const STATE_AFTER: Record<Choice, AskState> = {
   answer: "answered",
 };
 
-/** Written out member by member: V8 copies any spread but a leading one on a slow path. */
 export function raised(draft: AskDraft, id: string, seq: number, nowMs: number): AskRecord {
-  const denyOnly = draft.card.denyOnly !== null;
   const ask: Ask = {
     id,
     seq,
@@ -24,8 +22,8 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     digest: draft.digest,
     card: draft.card,
     choices: draft.choices,
-    offered: denyOnly ? draft.offered.filter((choice) => choice === "deny") : draft.offered,
-    reach: denyOnly ? {} : (draft.reach ?? {}),
+    offered: draft.offered,
+    reach: draft.reach ?? {},
     canHandBack: draft.canHandBack ?? false,
     canRetry: false,
     holder: "owner",
@@ -46,12 +44,13 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
   return {
     ask,
     key: draft.key,
+    credential: draft.credential,
     boot: draft.boot ?? null,
     route: draft.route,
     unattended: draft.unattended,
     sourceGrant: draft.sourceGrant ?? null,
-    terms: denyOnly ? null : (draft.terms ?? null),
-    resumable: !denyOnly && (draft.resumable ?? false),
+    terms: draft.terms ?? null,
+    resumable: draft.resumable ?? false,
     decisions: [],
     winner: null,
   };
@@ -67,7 +66,8 @@ export function relaying(record: AskRecord, decision: Decision): AskRecord {
 
 export function settled(record: AskRecord, outcome: Outcome, nowMs: number): AskRecord {
   const ours = record.decisions.find(({ id }) => id === outcome.decision);
-  const winner = ours?.choice === ("choice" in outcome ? outcome.choice : "hand_back") ? ours : undefined;
+  const taken = "choice" in outcome ? outcome.choice : outcome.state === "handed_back" && "hand_back";
+  const winner = ours?.choice === taken ? ours : undefined;
   const credit = { by: winner?.by ?? null, grant: winner?.grant ?? null, text: winner?.text ?? null };
   const next = { ...closedAt(record, nowMs, outcome.waitedMs), winner: winner?.id ?? null };
   if ("state" in outcome) {

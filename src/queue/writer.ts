@@ -9,6 +9,7 @@ export interface Ledger {
   commit<T>(steps: () => T): T;
   /** The commit failed: take back what its steps did in memory. */
   undo(): void;
+  /** It does not throw. */
   announce(): void;
 }
 
@@ -55,10 +56,7 @@ export class Writer {
       }
       return;
     }
-    try {
-      this.ledger.announce();
-    } finally {
-      for (const [index, job] of jobs.entries()) job.resolve(results[index] as never);
-    }
+    this.ledger.announce();
+    for (const [index, job] of jobs.entries()) job.resolve(results[index] as never);
   }
 }

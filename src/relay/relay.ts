@@ -4,7 +4,7 @@ import { ShoninError } from "../protocol/errors.js";
 import type { Source, Verdict } from "../queue/ports.js";
 import type { AskQueue } from "../queue/queue.js";
 import { type AskDraft, type AskRecord, type Decision, routeOf } from "../queue/record.js";
-import { checkIntent, type Intent, lostTo, optionNamedBy } from "./rules.js";
+import { checkIntent, type Intent, lostTo, optionOf } from "./intent.js";
 
 /** A decision whose author is established. `text` is raw, for the agent; `shownText` is for the log. */
 export interface Proposal extends Intent, Pick<Decision, "by" | "proof"> {
@@ -58,15 +58,16 @@ export class Relay {
     }
   }
 
-  isAttached(route: string): boolean {
-    return this.sources.has(route);
+  /** Whether a decision for this ask could be sent now. */
+  reaches(record: AskRecord): boolean {
+    const source = this.sources.get(routeOf(record));
+    return source !== undefined && (source.reaches?.(record) ?? true);
   }
 
-  /** How a source raises an ask, once attached. If a grant covers it, the grant's answer is sent at once. */
+  /** If a policy answers the ask, its decision is sent at once. */
   async raise(draft: AskDraft, checkRepeat?: (known: AskRecord) => void): Promise<AskRecord> {
     const { record, isNew } = await this.queue.raise(draft, checkRepeat);
-    const granted = isNew && record.decisions[0];
-    if (granted) this.send(record, { decision: granted.id, choice: "once", text: null, option: null });
+    if (isNew && record.ask.state === "relaying") this.send(record, verdictOf(record));
     return record;
   }
 
@@ -144,20 +145,19 @@ export class Relay {
   }
 
   private async claim(proposal: Proposal, together = false): Promise<Claim | null> {
-    const { askId, choice, grant, text, shownText, by, proof } = proposal;
+    const { askId, choice, grant, by, proof } = proposal;
     if (choice === "retry")
       throw new ShoninError("not_offered", "Only a closed ask can be retried, by itself.");
-    const decision: Decision = { id: randomUUID(), choice, grant, text: shownText, by, proof };
+    const { text, shownText, option } = wordsOf(this.queue.require(askId).ask, proposal);
+    const decision: Decision = { id: randomUUID(), choice, grant, text: shownText, option, by, proof };
     const check = (waiting: AskRecord): void => {
       checkIntent(waiting.ask, proposal);
-      const source = this.sources.get(routeOf(waiting));
-      if (!source) throw new ShoninError("source_offline", undefined, { ask: waiting.ask });
-      if (!together) source.check(waiting, choice);
+      if (!together) this.sources.get(routeOf(waiting))?.check?.(waiting, choice);
+      if (!this.reaches(waiting)) throw new ShoninError("source_offline", undefined, { ask: waiting.ask });
     };
     let claimed: Claim | null = null;
     await this.queue.claim(askId, decision, check, (record) => {
-      const option = choice === "answer" && text ? optionNamedBy(record.ask, text) : null;
-      claimed = { record, verdict: { decision: decision.id, choice, text, option } };
+      claimed = { record, verdict: { ...verdictOf(record), text } };
       if (!together) this.send(record, claimed.verdict);
     });
     return claimed;
@@ -197,7 +197,7 @@ export class Relay {
   private conclude(proposal: Proposal, flight?: Flight): Ask {
     const { ask, decisions, winner } = this.queue.require(proposal.askId);
     const won = decisions.find(({ id }) => id === winner);
-    if (won && isSame(won, proposal)) {
+    if (won && isSame(won, ask, proposal)) {
       // A repeat counts only if it would have been valid itself.
       checkIntent(ask, proposal);
       return ask;
@@ -207,11 +207,28 @@ export class Relay {
   }
 }
 
-function isSame(decision: Decision, proposal: Proposal): boolean {
+/** What is sent is always the decision that was stored. */
+function verdictOf({ decisions }: AskRecord): Verdict {
+  const { id, choice, text, option = null } = decisions.at(-1) as Decision & Pick<Verdict, "choice">;
+  return { decision: id, choice, text, option };
+}
+
+/** An answer that names its option has that option's words. */
+function wordsOf(
+  ask: Ask,
+  proposal: Proposal,
+): Pick<Proposal, "text" | "shownText"> & Pick<Decision, "option"> {
+  const option = optionOf(ask, proposal) ?? undefined;
+  const label = ask.card.options[proposal.option ?? -1];
+  return { text: label ?? proposal.text, shownText: label ?? proposal.shownText, option };
+}
+
+function isSame(decision: Decision, ask: Ask, proposal: Proposal): boolean {
+  const { shownText, option } = wordsOf(ask, proposal);
   return (
     decision.by.id === proposal.by.id &&
     decision.choice === proposal.choice &&
     JSON.stringify(decision.grant) === JSON.stringify(proposal.grant) &&
-    (decision.choice !== "answer" || decision.text === proposal.shownText)
+    (decision.choice !== "answer" || (decision.text === shownText && decision.option === option))
   );
 }

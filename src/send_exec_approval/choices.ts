@@ -1,4 +1,3 @@
-import { narrowReach } from "../consent/reach.js";
 import type { Ask, Choice } from "../protocol/ask.js";
 import { reachOf } from "./reach.js";
 
@@ -8,15 +7,10 @@ export function choicesFor(smartDenied: boolean, allowPermanent: boolean): Choic
   return allowPermanent ? ["once", "session", "always", "deny"] : ["once", "session", "deny"];
 }
 
-/** The reach of each lasting choice on offer, and of the narrower grants that stand beside them. */
-export function reachFor(
-  offered: Choice[],
-  classes: string[],
-  session: string,
-  isConversation: boolean,
-): Ask["reach"] {
+/** The reach of each lasting choice on offer. */
+export function reachFor(offered: Choice[], classes: string[], session: string): Ask["reach"] {
   const reach: Ask["reach"] = {};
   if (offered.includes("session")) reach.session = reachOf(classes, session);
   if (offered.includes("always")) reach.always = reachOf(classes, null);
-  return reach.session || reach.always ? { ...reach, ...narrowReach(isConversation) } : reach;
+  return reach;
 }

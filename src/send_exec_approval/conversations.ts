@@ -1,5 +1,4 @@
-// The bridge's ids for a gateway's conversations. Only the Hermes rooms take them apart.
-import { escapeLine } from "../consent/index.js";
+// The bridge's ids for a gateway's conversations. Only this folder and `adapter` take them apart.
 import type { Origin } from "../protocol/link.js";
 
 export const OUR_PLATFORM = "shonin";
@@ -46,10 +45,6 @@ function placeOf(origin: Origin): string {
   if (known) return known(chatName || chat);
   if (!platform) return "a cron job or background task";
   return `${platform === OUR_PLATFORM ? "chat" : platform} ${chatName || chat}`;
-}
-
-export function conversationOf(gateway: string, origin: Origin): { id: string; name: string } {
-  return { id: conversationIdOf(gateway, origin), name: escapeLine(conversationNameOf(origin)) };
 }
 
 export function splitId(conversation: string): { gateway: string; kind: string; name: string } {

@@ -1,8 +1,9 @@
-import type { Caller, Core, Feature, Visitor } from "../bridge/core.js";
 import { type MethodName, methods } from "../protocol/catalogue.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Method } from "../protocol/method.js";
 import { parseWith } from "../protocol/validate.js";
+import type { Caller, Feature, Visitor } from "./feature.js";
+import type { ServerNeeds } from "./needs.js";
 
 type Handler = (params: unknown, caller: Visitor) => unknown;
 
@@ -11,7 +12,7 @@ export class Dispatcher {
   private readonly handlers: Map<string, Handler>;
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: ServerNeeds,
     features: Feature[],
   ) {
     this.handlers = new Map(
@@ -28,7 +29,7 @@ export class Dispatcher {
   async call(name: string, params: () => unknown, caller: Visitor | Caller): Promise<unknown> {
     const method = this.describe(name);
     if (method.roles !== "anyone") {
-      const credential = "credential" in caller && this.core.credentials.get(caller.credential.id);
+      const credential = "credential" in caller && this.needs.credentials.get(caller.credential.id);
       if (!credential) throw new ShoninError("unauthenticated");
       if (!method.roles.includes(credential.role)) {
         throw new ShoninError("forbidden", `The credential of a ${credential.role} may not call ${name}.`);
@@ -40,7 +41,7 @@ export class Dispatcher {
   /** What the caller is told. An unforeseen failure is logged, and its details stay here. */
   publicError(err: unknown): ShoninError {
     if (err instanceof ShoninError && err.code !== "storage_failed") return err;
-    this.core.logger.error({ err }, "a call failed");
+    this.needs.logger.error({ err }, "a call failed");
     return err instanceof ShoninError ? err : new ShoninError("internal");
   }
 }

@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { isIP } from "node:net";
-import type { Visitor } from "../bridge/core.js";
 import { ShoninError } from "../protocol/errors.js";
+import type { Visitor } from "./feature.js";
 import { isAddress, isListed, isLoopback } from "./hosts.js";
 import type { Addresses } from "./listen.js";
 

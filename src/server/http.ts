@@ -1,32 +1,33 @@
 import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
-import type { Core } from "../bridge/core.js";
-import type { Credential } from "../devices/credentials.js";
 import { packageVersion } from "../home/paths.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { parseJson } from "../protocol/parse.js";
 import { requestText } from "../protocol/signed-text.js";
+import type { Credential } from "./credential.js";
 import type { Dispatcher } from "./dispatch.js";
 import { checkRequest, securityHeaders, visitorOf } from "./guard.js";
+import type { ServerNeeds } from "./needs.js";
+import type { Nonces } from "./nonces.js";
 import { serveReceiver } from "./receiver.js";
 
 type Env = { Bindings: HttpBindings };
 
 const STRANGER_BYTES = 16_384;
 
-export function httpApp(core: Core, dispatcher: Dispatcher): Hono<Env> {
+export function httpApp(needs: ServerNeeds, nonces: Nonces, dispatcher: Dispatcher): Hono<Env> {
   const app = new Hono<Env>();
   const version = packageVersion();
 
   app.use(async (c, next) => {
     for (const [name, value] of Object.entries(securityHeaders)) c.header(name, value);
-    checkRequest(c.env.incoming, core.addresses());
+    checkRequest(c.env.incoming, needs.addresses());
     await next();
   });
 
-  app.get("/healthz", (c) => c.json({ ok: true, version, bridge: core.db.bridgeId }));
+  app.get("/healthz", (c) => c.json({ ok: true, version, bridge: needs.bridgeId }));
   app.get("/v1/openapi.json", async (c) => c.json((await import("../protocol/schemas.js")).openApi()));
   app.get("/v1/socket.schema.json", async (c) =>
     c.json((await import("../protocol/schemas.js")).socketSchema()),
@@ -40,7 +41,7 @@ export function httpApp(core: Core, dispatcher: Dispatcher): Hono<Env> {
       const body = await readBody(c, STRANGER_BYTES);
       return c.json(await dispatcher.call(name, () => parseJson(body || "{}"), visitor));
     }
-    const { credential, body } = await authenticate(c, core, name);
+    const { credential, body } = await authenticate(c, needs, nonces, name);
     return c.json(
       await dispatcher.call(name, () => parseJson(body || "{}"), { ...visitor, credential, peer: null }),
     );
@@ -68,27 +69,27 @@ function takesOnly(c: Context<Env>, allow: string): Response {
 /** `Bearer TOKEN`, or `Shonin DEVICE NONCE SIGNATURE`. No body is read for somebody who is not known. */
 async function authenticate(
   c: Context<Env>,
-  core: Core,
+  needs: ServerNeeds,
+  nonces: Nonces,
   method: string,
 ): Promise<{ credential: Credential; body: string }> {
   const [scheme = "", subject = "", nonce = "", signature = ""] = (c.req.header("authorization") ?? "").split(
     " ",
   );
   if (scheme.toLowerCase() === "bearer") {
-    const credential = core.credentials.proveToken(subject);
+    const credential = needs.credentials.proveToken(subject);
     const limit = credential.role === "source" ? limits.sourceFrameBytes : limits.deviceFrameBytes;
     return { credential, body: await readBody(c, limit) };
   }
-  if (scheme.toLowerCase() !== "shonin" || !core.credentials.get(subject))
+  if (scheme.toLowerCase() !== "shonin" || !needs.credentials.get(subject))
     throw new ShoninError("unauthenticated");
   const body = await readBody(c, limits.deviceFrameBytes);
-  const credential = core.credentials.proveKey(
+  const credential = needs.credentials.proveKey(
     subject,
-    requestText(core.db.bridgeId, nonce, method, body),
+    requestText(needs.bridgeId, nonce, method, body),
     signature,
   );
-  if (!core.nonces.spend(nonce))
-    throw new ShoninError("bad_signature", "The nonce is used, expired or not ours.");
+  if (!nonces.spend(nonce)) throw new ShoninError("bad_signature", "The nonce is used, expired or not ours.");
   return { credential, body };
 }
 

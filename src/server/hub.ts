@@ -1,7 +1,7 @@
-import type { Credential } from "../devices/credentials.js";
 import type { EventData, EventName } from "../protocol/catalogue.js";
 import type { Device } from "../protocol/devices.js";
 import { ShoninError } from "../protocol/errors.js";
+import type { Credential } from "./credential.js";
 
 /** One proven connection. */
 export interface Peer {
@@ -45,9 +45,9 @@ export class Hub {
     }
   }
 
-  describe({ id, role, name, createdAt, pairedBy }: Credential): Device {
+  describe({ id, role, name, createdAt, pairedBy, mayLink }: Credential): Device {
     const online = [...this.peers].some(({ credential }) => credential.id === id);
-    return { id, role, name, createdAt, pairedBy, online };
+    return { id, role, name, createdAt, pairedBy, online, mayLink: role === "source" ? mayLink : undefined };
   }
 }
 

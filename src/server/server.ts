@@ -1,35 +1,40 @@
 import { type Server, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
-import type { Core, Feature, Upgrade } from "../bridge/core.js";
-import { limits } from "../protocol/constants.js";
+import { limits, PROTOCOL_VERSION } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Snapshot } from "../protocol/socket.js";
 import { Dispatcher } from "./dispatch.js";
+import type { Feature, Upgrade } from "./feature.js";
 import { checkRequest } from "./guard.js";
 import { httpApp } from "./http.js";
 import { type Addresses, listen } from "./listen.js";
+import type { ServerNeeds } from "./needs.js";
+import { Nonces } from "./nonces.js";
 import { socketEndpoint } from "./socket.js";
 
 /** Serves the features over HTTP and WebSocket. */
 export async function serve(
-  core: Core,
+  needs: ServerNeeds,
   features: Feature[],
 ): Promise<{ addresses: Addresses; close(): void }> {
-  const dispatcher = new Dispatcher(core, features);
+  const nonces = new Nonces();
+  const challenges: Feature = {
+    handlers: {
+      "auth.challenge": () => ({ bridge: needs.bridgeId, nonce: nonces.issue(), protocol: PROTOCOL_VERSION }),
+    },
+  };
+  const dispatcher = new Dispatcher(needs, [challenges, ...features]);
   const snapshot = (): Snapshot =>
-    Object.assign(
-      { asks: core.queue.list().map(({ ask }) => ask), gateways: [], runs: [] },
-      ...features.map((feature) => feature.snapshot?.()),
-    );
+    Object.assign({ asks: [], gateways: [], runs: [] }, ...features.map((feature) => feature.snapshot?.()));
   const endpoints = new Map<string, Upgrade>([
-    ["/v1/socket", socketEndpoint({ core, dispatcher, snapshot })],
+    ["/v1/socket", socketEndpoint({ needs, dispatcher, snapshot })],
     ...features.flatMap(({ sockets }) => Object.entries(sockets ?? {})),
   ]);
   const upgrade: Upgrade = (request, socket, head) => {
     socket.on("error", () => {});
     try {
-      checkRequest(request, core.addresses());
+      checkRequest(request, needs.addresses());
       const endpoint = endpoints.get(request.url?.split("?")[0] ?? "");
       if (!endpoint) throw new ShoninError("not_found");
       endpoint(request, socket, head);
@@ -38,7 +43,9 @@ export async function serve(
     }
   };
 
-  const onRequest = getRequestListener(httpApp(core, dispatcher).fetch, { overrideGlobalObjects: false });
+  const onRequest = getRequestListener(httpApp(needs, nonces, dispatcher).fetch, {
+    overrideGlobalObjects: false,
+  });
   const servers: Server[] = [];
   const sockets = new Set<Duplex>();
   const close = (): void => {
@@ -46,7 +53,7 @@ export async function serve(
     for (const socket of sockets) socket.destroy();
   };
   try {
-    const addresses = await listen(core.settings, core.home, (server) => {
+    const addresses = await listen(needs.settings, needs.home, (server) => {
       servers.push(server);
       // Room beyond the sockets' own limit, so that a refusal can still be sent and the page still loads.
       server.maxConnections = 2 * limits.connections;

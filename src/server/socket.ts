@@ -1,7 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { type WebSocket, WebSocketServer } from "ws";
-import type { Caller, Core, Upgrade, Visitor } from "../bridge/core.js";
 import { KEEPALIVE_MS, limits, PROTOCOL_VERSION } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { parseJson } from "../protocol/parse.js";
@@ -9,15 +8,17 @@ import { connectionText } from "../protocol/signed-text.js";
 import { ClientFrame, type ServerFrame, type Snapshot } from "../protocol/socket.js";
 import { parseWith } from "../protocol/validate.js";
 import type { Dispatcher } from "./dispatch.js";
+import type { Caller, Upgrade, Visitor } from "./feature.js";
 import { visitorOf } from "./guard.js";
 import type { Peer } from "./hub.js";
 import { dropWhenSilent } from "./keepalive.js";
+import type { ServerNeeds } from "./needs.js";
 
 const HELLO_MS = 15_000;
 const HELLO_BYTES = 16_384;
 
 interface Context {
-  core: Core;
+  needs: ServerNeeds;
   dispatcher: Dispatcher;
   snapshot(): Snapshot;
 }
@@ -66,12 +67,12 @@ class Session {
     request.socket.on("data", limitStranger);
     socket.on("message", (data: Buffer) => this.receive(data));
     socket.on("error", () => {});
-    socket.once("close", () => this.leaveWaitingRoom());
+    socket.once("close", () => this.stopAwaitingHello());
     dropWhenSilent(socket, KEEPALIVE_MS);
     this.send({
       type: "challenge",
       protocol: PROTOCOL_VERSION,
-      bridge: context.core.db.bridgeId,
+      bridge: context.needs.bridgeId,
       nonce: this.nonce,
     });
   }
@@ -79,7 +80,7 @@ class Session {
   refuse(reason: ShoninError): void {
     this.send({ type: "error", id: null, error: reason.toBody() });
     this.socket.close(1008);
-    this.leaveWaitingRoom();
+    this.stopAwaitingHello();
   }
 
   private receive(data: Buffer): void {
@@ -99,14 +100,14 @@ class Session {
   }
 
   private admit({ protocol, proof, watch }: Extract<ClientFrame, { type: "hello" }>): void {
-    const { core, snapshot } = this.context;
+    const { needs, snapshot } = this.context;
     if (protocol !== PROTOCOL_VERSION) throw new ShoninError("unsupported_protocol");
     const credential =
       "token" in proof
-        ? core.credentials.proveToken(proof.token)
-        : core.credentials.proveKey(
+        ? needs.credentials.proveToken(proof.token)
+        : needs.credentials.proveKey(
             proof.device,
-            connectionText(core.db.bridgeId, this.nonce),
+            connectionText(needs.bridgeId, this.nonce),
             proof.signature,
           );
     const peer: Peer = {
@@ -117,10 +118,10 @@ class Session {
       close: (reason) => this.refuse(reason),
     };
     this.caller = { ...this.visitor, credential, peer };
-    this.leaveWaitingRoom();
+    this.stopAwaitingHello();
     // Joining and the snapshot happen in one step, so no event falls between them.
-    core.hub.join(peer);
-    const you = core.hub.describe(credential);
+    needs.hub.join(peer);
+    const you = needs.hub.describe(credential);
     this.send({
       type: "ready",
       you,
@@ -141,7 +142,7 @@ class Session {
       );
   }
 
-  private leaveWaitingRoom(): void {
+  private stopAwaitingHello(): void {
     clearTimeout(this.deadline);
     this.noLongerUnproven();
   }

@@ -1,40 +1,24 @@
-import { escapeLine, presentText, previewCall } from "../consent/index.js";
+import { escapeLine, previewCall } from "../consent/index.js";
 import type { Activity } from "../protocol/conversations.js";
+import type { Secrets } from "../relay/secrets.js";
 import type { Database } from "../store/database.js";
 
 /** Activity is a view of recent turns, not a record: only this much is kept, over all conversations. */
 const KEPT = 5000;
 const SHOWN = 200;
 const TEXT_LENGTH = 50_000;
-const CONVERSATIONS_WITH_SECRETS = 200;
-const SECRETS_EACH = 200;
 
 /** What agents say and do, masked and escaped before it is stored or sent. */
 export class ActivityFeed {
-  /** Values masked in each conversation's calls, since a reply may repeat one. They are never stored. */
-  private readonly secrets = new Map<string, Set<string>>();
-
   constructor(
     private readonly db: Database,
+    private readonly secrets: Secrets,
     private readonly announce: (activity: Activity) => void,
   ) {}
 
-  secretsOf(conversation: string): Iterable<string> {
-    return this.secrets.get(conversation) ?? [];
-  }
-
-  remember(conversation: string, secrets: string[]): void {
-    if (secrets.length === 0) return;
-    const known = new Set([...this.secretsOf(conversation), ...secrets].slice(-SECRETS_EACH));
-    this.secrets.delete(conversation);
-    this.secrets.set(conversation, known);
-    const [oldest] = this.secrets.keys();
-    if (oldest && this.secrets.size > CONVERSATIONS_WITH_SECRETS) this.secrets.delete(oldest);
-  }
-
   /** `text` and `tool` are raw. */
   add(conversation: string, kind: Activity["kind"], text = "", tool: string | null = null): void {
-    const shown = presentText(text, this.db.secret, this.secretsOf(conversation));
+    const shown = this.secrets.present(conversation, text);
     this.store(
       conversation,
       kind,
@@ -44,8 +28,8 @@ export class ActivityFeed {
   }
 
   toolStarted(conversation: string, tool: string, rawArguments: Record<string, unknown>): void {
-    const { line, secrets } = previewCall({ tool, arguments: rawArguments }, this.db.secret);
-    this.remember(conversation, secrets);
+    const { line, secrets } = previewCall({ tool, arguments: rawArguments }, this.secrets.key);
+    this.secrets.remember(conversation, secrets);
     this.store(conversation, "tool_started", line, tool);
   }
 
@@ -56,8 +40,7 @@ export class ActivityFeed {
 
   /** Whether the person has spoken, or another tool has started, since that time. */
   hasMovedOn(conversation: string, since: string): boolean {
-    const sql =
-      "SELECT 1 FROM activity WHERE conversation = ? AND at > ? AND kind IN ('said', 'tool_started')";
+    const sql = "SELECT 1 FROM conversation_moves WHERE conversation = ? AND at > ?";
     return this.db.get(sql, conversation, since) !== undefined;
   }
 
@@ -69,6 +52,9 @@ export class ActivityFeed {
         row,
       );
       this.db.run("DELETE FROM activity WHERE seq <= ?", Number(lastInsertRowid) - KEPT);
+      if (kind === "said" || kind === "tool_started") {
+        this.db.run("INSERT OR REPLACE INTO conversation_moves VALUES (?, ?)", conversation, row.at);
+      }
       return Number(lastInsertRowid);
     });
     this.announce({ seq, ...row });

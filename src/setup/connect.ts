@@ -1,58 +1,36 @@
-// `shonin connect` and `shonin disconnect`.
-
+// What `shonin connect` and `shonin disconnect` change.
 import { type BridgeFlags, checkBridgeFlags, readToken } from "../agents/access.js";
-import type { Input } from "../agents/calls.js";
-import { type Agent, titleOf } from "../agents/names.js";
-import { carryOut, type PlanFlags } from "../cli/install.js";
-import { note } from "../cli/output.js";
-import { homeFiles, shoninHome } from "../home/paths.js";
+import type { AgentProfile, Input } from "../agents/profile.js";
+import { homeFiles } from "../home/paths.js";
 import { readSettings, updateSettings } from "../home/settings.js";
-import { checkAgent } from "./doctor/agents.js";
 import { planEdits } from "./edit-file.js";
-import { EVENTS, findHooks, groupFor, hooksFileOf } from "./hook-settings.js";
+import { findHooks, groupFor } from "./hook-settings.js";
 import { differences, type Plan } from "./plan.js";
 import type { Edit, SettingsFile } from "./settings-file.js";
 import { planUndo } from "./uninstall.js";
 
-export async function connect(
-  agent: Agent,
-  flags: PlanFlags & BridgeFlags & { wait?: number },
-): Promise<void> {
+export function planConnect(
+  home: string,
+  profile: AgentProfile,
+  flags: BridgeFlags & { wait?: number },
+): Plan {
   checkBridgeFlags(flags);
   if (flags.tokenFile) readToken(flags.tokenFile);
-  const home = shoninHome();
-  const path = hooksFileOf(agent);
+  const { id, install } = profile;
   const edits = (theirs: SettingsFile): Edit[] =>
-    EVENTS[agent].flatMap((event) => editsFor(theirs, agent, event, groupFor(agent, event, home, flags)));
-  const plan = [
-    ...planEdits({ home, owner: `agent:${agent}`, path, format: "json", edits }),
-    ...planListing(home, agent, !flags.url),
+    install.events.flatMap((event) => editsFor(theirs, id, event, groupFor(profile, event, home, flags)));
+  return [
+    ...planEdits({ home, owner: `agent:${id}`, path: install.file(), format: "json", edits }),
+    ...planListing(home, id, !flags.url),
   ];
-  const where = flags.url ? ", on the bridge's host" : "";
-  const done = (): string =>
-    [
-      `Connected ${titleOf(agent)}. Next:`,
-      `  1. Pair a device, if none is paired yet${where}:  shonin pair`,
-      `  2. Start ${agent} anew, in the usual way.`,
-    ].join("\n");
-  await carryOut(plan, flags, { done, unchanged: `Nothing to change: ${path} already has the hook.` });
-  if (flags.dryRun && plan.length > 0) return;
-  for (const { level, message, fix } of checkAgent(agent, path)) {
-    if (level !== "ok")
-      note(`\n${level === "error" ? "Asks cannot arrive yet" : "Warning"}: ${message}\n${fix}`);
-  }
 }
 
-export async function disconnect(agent: Agent, flags: PlanFlags): Promise<void> {
-  const plan = planUndo(shoninHome(), (owner) => owner === `agent:${agent}`);
-  await carryOut(plan, flags, {
-    done: () => `Disconnected ${titleOf(agent)}. The log and the paired devices stay.`,
-    unchanged: `Nothing to take back: ${titleOf(agent)} is not connected.`,
-  });
+export function planDisconnect(home: string, { id }: AgentProfile): Plan {
+  return planUndo(home, (owner) => owner === `agent:${id}`);
 }
 
 /** Another hook of ours would raise every ask twice, so it goes where it is alone in its group. */
-function editsFor(theirs: SettingsFile, agent: Agent, event: string, wanted: Input): Edit[] {
+function editsFor(theirs: SettingsFile, agent: string, event: string, wanted: Input): Edit[] {
   const at = ["hooks", event];
   const others = findHooks(theirs, agent, event).filter(
     ({ group }) =>
@@ -62,7 +40,7 @@ function editsFor(theirs: SettingsFile, agent: Agent, event: string, wanted: Inp
 }
 
 /** A listed agent's hook starts this home's bridge, which then stays up. */
-function planListing(home: string, agent: Agent, listed: boolean): Plan {
+function planListing(home: string, agent: string, listed: boolean): Plan {
   const { agents: old = [] } = readSettings(home);
   if (old.includes(agent) === listed) return [];
   const agents = listed ? [...old, agent] : old.filter((name) => name !== agent);

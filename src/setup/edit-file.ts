@@ -1,11 +1,12 @@
 // Plans changes to a person's settings file, with a backup beside it and a record of how to undo them.
 import { rmSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
+import { digest } from "../home/values.js";
 import { ShoninError } from "../protocol/errors.js";
 import { missingFolder, removeMadeFolders } from "./folders.js";
 import { differences, type Plan } from "./plan.js";
 import { type EditedFile, readRecord, record } from "./record.js";
-import { digest, type Edit, type FormatName, SettingsFile } from "./settings-file.js";
+import { type Edit, type FormatName, SettingsFile } from "./settings-file.js";
 import { followLinks, readBytes, replaceFile } from "./text-file.js";
 
 export interface FileEdits {

@@ -1,6 +1,6 @@
 // Every change is planned first, so that it can be shown, and so that one broken file stops them all.
 import { isDeepStrictEqual } from "node:util";
-import { isMap } from "./formats/format.js";
+import { isObject } from "../protocol/parse.js";
 
 interface Change {
   path: string;
@@ -23,7 +23,7 @@ export function applyPlan(plan: Plan): void {
 /** A line for each value that differs. */
 export function differences(old: unknown, next: unknown, at: string[] = []): string[] {
   if (isDeepStrictEqual(old, next)) return [];
-  if ((isMap(old) || old == null) && (isMap(next) || next == null)) {
+  if ((isObject(old) || old == null) && (isObject(next) || next == null)) {
     const keys = Object.keys({ ...old, ...next });
     if (keys.length > 0) return keys.flatMap((key) => differences(old?.[key], next?.[key], [...at, key]));
   }

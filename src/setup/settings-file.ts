@@ -1,11 +1,12 @@
 // A settings file held in memory, with edits that can be taken back by value.
 import { isUtf8 } from "node:buffer";
-import { createHash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
+import { digest, type KeyPath, valueAt } from "../home/values.js";
 import { messageOf, ShoninError } from "../protocol/errors.js";
+import { isObject } from "../protocol/parse.js";
 import { env } from "./formats/env.js";
-import { type Format, isMap, type KeyPath, SyntaxProblem, valueAt, withValue } from "./formats/format.js";
+import { type Format, SyntaxProblem, withValue } from "./formats/format.js";
 import { json } from "./formats/json.js";
 import { yaml } from "./formats/yaml.js";
 import { type Decoded, decode, readBytes } from "./text-file.js";
@@ -52,7 +53,7 @@ export class SettingsFile {
     } catch (error) {
       throw this.problem(messageOf(error), error instanceof SyntaxProblem ? error.offset : 0);
     }
-    if (!isMap(this.data)) throw this.problem("expected keys with values", 0);
+    if (!isObject(this.data)) throw this.problem("expected keys with values", 0);
   }
 
   get bytes(): Buffer {
@@ -102,7 +103,7 @@ export class SettingsFile {
   /** Writes a value, making the maps and the list above it where they are missing or empty. */
   private put(at: KeyPath, value: unknown): Undo[] {
     const fits = (depth: number) =>
-      (typeof at[depth] === "number" ? Array.isArray : isMap)(this.get(...at.slice(0, depth)));
+      (typeof at[depth] === "number" ? Array.isArray : isObject)(this.get(...at.slice(0, depth)));
     const gap = at.findIndex((_, depth) => !fits(depth));
     if (gap < 0) {
       this.write(at, value);
@@ -155,12 +156,4 @@ export class SettingsFile {
 
 function isEmpty(value: unknown): boolean {
   return value == null || value === "" || (typeof value === "object" && Object.keys(value).length === 0);
-}
-
-/** The same for equal values, whatever the order of their keys. */
-export function digest(value: unknown): string {
-  const sorted = (_: string, part: unknown) =>
-    isMap(part) ? Object.fromEntries(Object.entries(part).sort(([a], [b]) => (a < b ? -1 : 1))) : part;
-  const content = Buffer.isBuffer(value) ? value : (JSON.stringify(value, sorted) ?? "");
-  return createHash("sha256").update(content).digest("hex");
 }

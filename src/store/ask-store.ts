@@ -45,8 +45,9 @@ export class SqliteAskStore implements AskStore {
     this.db.run("INSERT INTO asks (seq, record) VALUES (?, ?)", record.ask.seq, JSON.stringify(record));
   }
 
-  saveProgress({ ask: { seq, state, via, holder, offered }, decisions }: AskRecord): void {
-    const progress: StoredProgress = { state, via, holder, offered, decisions };
+  saveProgress({ ask, decisions }: AskRecord): void {
+    const { seq, state, via, holder, offered, createdAt, expiresAt } = ask;
+    const progress: StoredProgress = { state, via, holder, offered, createdAt, expiresAt, decisions };
     this.db.run(
       "INSERT OR REPLACE INTO ask_progress (seq, progress) VALUES (?, ?)",
       seq,

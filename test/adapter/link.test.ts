@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import type { ShoninClient } from "../../src/client/index.js";
-import { orphanSweeper } from "../../src/relay/orphans.js";
+import { Sweeper } from "../../src/relay/sweep.js";
 import { FakePlugin, helloFrame, reportFrame } from "../support/fake-plugin.js";
 import { InProcessBridge } from "../support/in-process.js";
 import { recorded } from "../support/recordings.js";
@@ -74,13 +74,36 @@ test.each([
   },
 );
 
-test("chat-stop, which reaches the post hook as a denial, is logged as a stop", async () => {
-  const { report, choice } = framesOf("chat-stop");
-  const { plugin, ask } = await waiting(report);
-  plugin.send({ type: "ended", key: report.key, ending: { how: "stopped", choice } });
-  await expect
-    .poll(() => read(ask))
-    .toMatchObject({ state: "cancelled", cause: "stopped", choice: null, by: null });
+test.each([
+  [
+    { how: "stopped", choice: "deny" },
+    { state: "cancelled", cause: "stopped" },
+  ],
+  [{ how: "superseded" }, { state: "unknown", cause: null }],
+  [
+    { how: "answered", choice: "forever" },
+    { state: "unknown", cause: null },
+  ],
+])("the ending %j closes the card as %j, credits nobody and is acknowledged", async (ending, logged) => {
+  const { plugin, report, ask } = await waiting();
+  plugin.send({ type: "ended", key: report.key, ending });
+  await plugin.next("ack", report.key);
+  expect(await read(ask)).toMatchObject({ ...logged, choice: null, by: null });
+  expect(await phone.call("asks.list", {})).toEqual([]);
+});
+
+test("values that a later plugin has added cost only what they stand for", async () => {
+  const { plugin, report, ask } = await waiting(
+    reportFrame("rm -rf a", { call: { incomplete: "sealed", kind: "spell" } }),
+  );
+  expect(ask.offered).toEqual(["deny"]);
+  const denying = phone.decide(ask, { choice: "deny" });
+  const { decision } = await plugin.next("decide", report.key);
+  plugin.send({ type: "refused", key: report.key, decision, why: "busy" });
+  await expect(denying).rejects.toMatchObject({
+    code: "gateway_error",
+    details: { ask: { state: "waiting" } },
+  });
 });
 
 test("chat-other-platform is shown with nothing on offer", async () => {
@@ -135,7 +158,8 @@ test("with its gateway away, an ask takes no decision, is given up long after it
   plugin.socket.terminate();
   await expect.poll(() => phone.gateways).toMatchObject([{ linked: false }]);
   await expect(phone.decide(ask, { choice: "once" })).rejects.toMatchObject({ code: "source_offline" });
-  const sweep = orphanSweeper(bridge.running.core.queue, bridge.running.core.relay);
+  const sweeper = new Sweeper(bridge.running.parts, { wallMs: Date.now(), steadyMs: Date.now() });
+  const sweep = (ms) => sweeper.sweep({ wallMs: ms, steadyMs: ms });
   await sweep(Date.parse(ask.expiresAt));
   expect((await read(ask)).state).toBe("waiting");
   await sweep(Date.parse(ask.expiresAt) + 31_000);
@@ -250,7 +274,7 @@ test("a decision that comes just before its gateway is back is delivered", async
   await expect.poll(() => phone.gateways).toMatchObject([{ linked: false }]);
   const [signed, claim] = [
     await phone.sign(ask, { choice: "once" }),
-    vi.spyOn(bridge.running.core.queue, "claim"),
+    vi.spyOn(bridge.running.parts.queue, "claim"),
   ];
   const deciding = phone.call("asks.decide", signed);
   await expect.poll(() => claim).toHaveBeenCalled();
@@ -261,7 +285,7 @@ test("a decision that comes just before its gateway is back is delivered", async
 test("an answer to all waits for the gateway too, and sends again only what was never sent", async () => {
   const [first, second] = [reportFrame("rm -rf a"), reportFrame("rm -rf b")];
   const plugin = await FakePlugin.link(bridge, { replay: [first, second] });
-  const claim = vi.spyOn(bridge.running.core.queue, "claim");
+  const claim = vi.spyOn(bridge.running.parts.queue, "claim");
   const asks = await phone.call("asks.list", {});
   const deciding = phone.decideAll(asks, { choice: "once" });
   await plugin.next("decide", first.key);

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { reportOf } from "../../src/agents/calls.js";
+import { claude as profile } from "../../src/agents/profiles/claude/profile.js";
 import { cliPath } from "../../src/home/paths.js";
 import { agentPath, ScratchAgent } from "../support/agents.js";
 import { TestBridge } from "../support/bridge.js";
@@ -105,7 +106,7 @@ describe("claude --print", () => {
       writeFileSync(file_path, before);
       return { tool: "content" in change ? "Write" : "Edit", input: { file_path, ...change }, folder: null };
     });
-    const foreseen = uses.map((use) => reportOf(use, {}).call.files?.[0].after);
+    const foreseen = uses.map((use) => reportOf(use, {}, profile).call.files?.[0].after);
     const calls = uses.flatMap(({ tool, input }): any => [
       ["Read", { file_path: input.file_path }],
       [tool, input],

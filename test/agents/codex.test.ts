@@ -2,9 +2,10 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { applyPatch } from "../../src/agents/apply-patch.js";
 import { DryRun } from "../../src/agents/dry-run.js";
+import { applyPatch } from "../../src/agents/profiles/codex/apply-patch.js";
 import { cliPath } from "../../src/home/paths.js";
+import { ExactNumber } from "../../src/protocol/exact-number.js";
 import { agentPath, type ScratchAgent } from "../support/agents.js";
 import { TestBridge } from "../support/bridge.js";
 import { Terminal } from "../support/pty.js";
@@ -87,6 +88,53 @@ test("a patch that runs in another folder is shown against that folder", async (
   await phone.decide(ask, { choice: "once" });
   await run;
   expect(existsSync(join(folder, "far"))).toBe(true);
+});
+
+test("a grant for a command inside the sandbox does not let it out, with or without a justification", async () => {
+  const doomed = target(codex);
+  const cmd = `rm -rf ${doomed.path}`;
+  const outside = { cmd, sandbox_permissions: "require_escalated" };
+  const run = codex.run(
+    codex.model.script(...[{ cmd }, { cmd }, outside].map((call): any => ["exec_command", call])),
+  );
+  const first = await waitingAsk(phone, doomed.path);
+  expect([first.shown, first.reach.session.en]).toEqual(
+    Array(2).fill(expect.stringMatching(/inside the .*sandbox/)),
+  );
+  await phone.decide(first, { choice: "session" });
+  const second = await waitingAsk(phone, "runs outside the agent's sandbox");
+  await phone.decide(second, { choice: "deny" });
+  await run;
+  expect(doomed.exists()).toBe(true);
+  const { asks } = await phone.call("log.list", { text: doomed.path });
+  expect(asks.map(({ by }) => by.kind)).toEqual(["device", "grant", "device"]);
+});
+
+test("a call with a justification is known to leave the sandbox, and keeps its grant", async () => {
+  const path = join(codex.project, "twice");
+  const call = codex.shell(`echo x >> ${path}`);
+  const run = codex.run(codex.model.script(call, call));
+  const ask = await waitingAsk(phone, path);
+  expect(ask.shown).toContain("runs outside the agent's sandbox");
+  await phone.decide(ask, { choice: "session" });
+  await run;
+  expect(readFileSync(path, "utf8")).toBe("x\nx\n");
+});
+
+test("two ids of 64 bits get two cards, each with its own digits", async () => {
+  const ids = ["1234567890123456789", "1234567890123456701"];
+  const calls = ids.map((id): any => ["delete_message", { message_id: new ExactNumber(id) }, "mcp__chat"]);
+  const record = join(codex.home, "mcp-calls");
+  const args = JSON.stringify([join(import.meta.dirname, "mcp-recorder.mjs"), record]);
+  const server = [`command=${JSON.stringify(process.execPath)}`, `args=${args}`, "required=true"];
+  const run = codex.run(
+    codex.model.script(...calls),
+    server.flatMap((setting) => ["-c", `mcp_servers.chat.${setting}`]),
+  );
+  await phone.decide(await waitingAsk(phone, `message_id (number): ${ids[0]}`), { choice: "session" });
+  await phone.decide(await waitingAsk(phone, `message_id (number): ${ids[1]}`), { choice: "deny" });
+  await run;
+  expect(readFileSync(record, "utf8").match(/"message_id":\d+/g)).toEqual([`"message_id":${ids[0]}`]);
 });
 
 test("ask_user brings an answer back to the model", async () => {

@@ -71,6 +71,14 @@ test("each recorded request is shown whole, and its allow carries no suggestion"
   }
 });
 
+test("a Codex command that is not found in the transcript may leave the sandbox, and is offered no grant", async () => {
+  const { ask, result } = await asking(fixture("codex/hook-exec-bash-sandboxed"), { agent: "codex" });
+  expect(ask).toMatchObject({ offered: ["once", "deny"], shown: expect.stringContaining("may run outside") });
+  expect(ask.reach).toEqual({});
+  await phone.decide(ask, { choice: "deny" });
+  await result;
+});
+
 describe("no decision", () => {
   test("for silence, which the bridge declares", async () => {
     expect(await hook(BASH, { flags: ["--wait", "1"] }).result).toEqual(NO_DECISION);

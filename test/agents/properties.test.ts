@@ -3,12 +3,14 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
+import { payloadOf } from "../../src/agents/hook.js";
 import { permissionFor } from "../../src/agents/permission.js";
+import { PROFILES } from "../../src/agents/profiles/index.js";
 import { commandLine, wordsOf } from "../../src/agents/quote.js";
-import { readRequest } from "../../src/agents/request.js";
 import { ShoninError } from "../../src/protocol/errors.js";
 import { sourceMethods } from "../../src/protocol/sources.js";
-import { draftOf } from "../../src/relay/sources/request.js";
+import { draftOf } from "../../src/relay/draft.js";
+import { askerOf, requestOf } from "../../src/relay/sources/request.js";
 import { removeFolder, scratchFolder } from "../support/scratch.js";
 
 const folder = scratchFolder();
@@ -53,23 +55,24 @@ test("whatever a hook is given, it raises a valid ask or none, changes no file, 
     transcript_path: fc.constantFrom(null, folder, join(folder, "f")),
   });
   let raised = 0;
-  const property = fc.asyncProperty(payload, async (given) => {
-    let request: ReturnType<typeof readRequest>;
+  const property = fc.asyncProperty(payload, fc.constantFrom(...PROFILES), async (given, profile) => {
+    let request: any;
     try {
-      request = readRequest(Buffer.from(JSON.stringify(given)));
+      request = profile.read(payloadOf(Buffer.from(JSON.stringify(given))));
     } catch (error) {
       return void expect(error).toBeInstanceOf(ShoninError);
     }
     const put = async ({ isStale, ...subject }): Promise<any> => {
       const params = { agent: "claude", request: "r", waitMs: 1, subject, ...request.task };
       const raise = sourceMethods["source.raise"].params.parse(params);
-      const { shown, conversation } = draftOf(raise, { id: "local", name: "here" } as any, Buffer.alloc(32));
+      const [who, key] = [askerOf(profile, { id: "local", name: "here" }), Buffer.alloc(32)];
+      const { shown, conversation } = draftOf(requestOf(raise, profile, who, key), who, key).draft;
       expect(shown + conversation.name + conversation.id).not.toMatch(/(?![\n\t])[\p{Cc}\u202e]/u);
       expect(isStale?.() ?? false).toBe(false);
       raised++;
       return { state: "expired" };
     };
-    expect(await permissionFor(request.use, put, { home: join(folder, "home") })).toBeNull();
+    expect(await permissionFor(profile, request.use, put, { home: join(folder, "home") })).toBeNull();
   });
   await fc.assert(property, { seed: 6, numRuns: 500 });
   expect(raised).toBeGreaterThan(250);

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { expect, test } from "vitest";
+import { PROFILES } from "../../src/agents/profiles/index.js";
 
 const sourcesIn = (folder) =>
   readdirSync(folder, { recursive: true, encoding: "utf8" })
@@ -28,29 +29,71 @@ function strays(files, allowed) {
   );
 }
 
-test.each([
-  ["src/protocol", /^src\/protocol\//],
-  ["src/queue", /^src\/(queue|protocol)\//],
-  ["src/consent", /^src\/(consent|protocol)\//],
-  ["src/client", /^src\/(client|protocol)\//],
-  ["src/store", /^src\/(store|log|queue|protocol|home)\//],
-  ["src/relay", /^src\/(relay|queue|consent|devices|protocol|bridge\/core)/],
-  ["web", /^src\/client\/index\./],
-])("%s imports only from %s", (folder, allowed) => {
-  expect(strays(sourcesIn(folder), allowed)).toEqual([]);
+const CORE = ["consent", "home", "queue", "store", "server", "relay"];
+
+/** The table in docs/architecture.md: what each folder may import besides `protocol`. */
+const table = new Map(
+  [...readFileSync("docs/architecture.md", "utf8").matchAll(/^\| `src\/(\w+)` +\|.*\| (.+?) +\|$/gm)].map(
+    ([, folder, allowed]) => [
+      folder,
+      allowed === "Nothing more"
+        ? []
+        : allowed.split(", ").flatMap((name) => (name === "the core" ? CORE : name)),
+    ],
+  ),
+);
+
+test("the table lists every folder, and each imports only from rows above its own, so there is no cycle", () => {
+  const folders = [...table.keys()];
+  expect(folders.toSorted()).toEqual(readdirSync("src"));
+  const late = [...table].flatMap(([folder, allowed], place) =>
+    allowed.filter((name) => !folders.slice(0, place).includes(name)).map((name) => `${folder} → ${name}`),
+  );
+  expect(late).toEqual([]);
 });
 
-test("the device commands reach the bridge only through the SDK", () => {
+test.each([...table])("src/%s imports only what the table allows, types included", (folder, allowed) => {
+  const pattern = new RegExp(`^src/(${[folder, "protocol", ...allowed].join("|")})/`);
+  expect(strays(sourcesIn(`src/${folder}`), pattern)).toEqual([]);
+});
+
+test("the receiver and the device commands reach the bridge only through the SDK", () => {
   const commands = ["asks", "conversations", "devices", "records", "watch"].map(
     (name) => `src/cli/commands/${name}.ts`,
   );
   expect(strays(commands, /^src\/(cli\/|home\/|client\/index\.|agents\/access)/)).toEqual([]);
+  expect(strays(sourcesIn("web"), /^src\/client\/index\./)).toEqual([]);
 });
 
-test("the queue names no agent", () => {
-  expect(
-    sourcesIn("src/queue").filter((file) => /hermes|claude|codex/i.test(readFileSync(file, "utf8"))),
-  ).toEqual([]);
+test("test/ mirrors src/, apart from the folders that cut across it", () => {
+  const across = [
+    "architecture",
+    "compatibility",
+    "fixtures",
+    "hermes",
+    "package",
+    "plugin",
+    "simulation",
+    "support",
+    "web",
+  ];
+  expect(readdirSync("test").filter((name) => !table.has(name))).toEqual(across);
+});
+
+test("no code outside its profile goes by an agent's name", () => {
+  const names = new RegExp(`["'/](${PROFILES.map(({ id }) => id).join("|")})["'/]`);
+  const naming = sourcesIn("src").filter(
+    (file) => !file.startsWith("src/agents/profiles/") && names.test(readFileSync(file, "utf8")),
+  );
+  // Its permission_prompt tool is made for Claude Code alone.
+  expect(naming).toEqual(["src/agents/mcp.ts"]);
+});
+
+test("only Intake raises an ask", () => {
+  const raising = sourcesIn("src").filter((file) =>
+    /\b(queue|relay)\.raise/.test(readFileSync(file, "utf8")),
+  );
+  expect(raising).toEqual(["src/relay/intake.ts", "src/relay/relay.ts"]);
 });
 
 test.each([

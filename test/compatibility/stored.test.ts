@@ -8,6 +8,7 @@ import { homeFiles } from "../../src/home/paths.js";
 import { readSettings } from "../../src/home/settings.js";
 import { FakePlugin } from "../support/fake-plugin.js";
 import { InProcessBridge } from "../support/in-process.js";
+import { sourceOf } from "../support/sources.js";
 
 const RELEASES = "test/fixtures/releases";
 
@@ -30,6 +31,13 @@ test.each(readdirSync(RELEASES))("the home of release %s opens whole", async (re
     await expect(
       new HttpClient(bridge.url, { token: then.revokedToken }).call("status", {}),
     ).rejects.toMatchObject({ status: 401 });
+
+    // Its grants still cover their calls.
+    for (const { agent, request } of then.granted ?? []) {
+      const source = sourceOf(bridge, { token: then.sourceToken, agent });
+      expect((await source.ask({ ...request, waitMs: 1 })).by?.kind).toBe("grant");
+      await source.close();
+    }
 
     // Its source's token still links, its open ask is still answerable, and the chain goes on from its head.
     const plugin = await FakePlugin.link(bridge, { token: then.sourceToken, replay: [then.report] });
@@ -59,7 +67,7 @@ test("a decision that format 3 kept in its ask's own row is still credited", asy
   db.close();
   try {
     await bridge.start();
-    const stored = () => bridge.running.core.queue.require(then.commands.asks[0].id).ask;
+    const stored = () => bridge.running.parts.queue.require(then.commands.asks[0].id).ask;
     expect(stored().state).toBe("unknown");
     const ending = { how: "answered", choice: "once", decision: "sent" };
     await FakePlugin.link(bridge, { token: then.sourceToken, replay: [{ ...then.report, ending }] });

@@ -4,6 +4,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import * as sdk from "../../src/client/index.js";
 import { errorCatalogue } from "../../src/protocol/errors.js";
 import { TestBridge } from "../support/bridge.js";
+import { declaredIn } from "./declarations.js";
 
 const file = new URL("surface.txt", import.meta.url);
 const bridge = new TestBridge();
@@ -17,7 +18,9 @@ const served = async (path) => (await fetch(`${bridge.url}${path}`)).json();
  * required fields share one line. What it receives may gain fields, so each has its own.
  */
 function* facts(path, schema, sent: boolean) {
-  if (schema.$ref) yield `${path} is ${schema.$ref.split("/").at(-1)}`;
+  const same = schema.$ref?.split("/").at(-1);
+  // An empty result promises nothing, and may gain fields.
+  if (same && (sent || same !== "asks.list.params")) yield `${path} is ${same}`;
   const values = schema.enum ?? ("const" in schema ? [schema.const] : []);
   for (const value of values) yield `${path} may be ${JSON.stringify(value)}`;
   if (values.length === 0 && schema.type && !schema.properties) yield `${path} may be ${schema.type}`;
@@ -51,6 +54,7 @@ test("nothing has left the public surface, and all that joined it is recorded", 
   const isSent = (name) => /params$|^(ClientFrame|PluginFrame|DecisionMessage)$/.test(name);
   const current = new Set([
     ...Object.keys(sdk).map((name) => `shonin/client exports ${name}`),
+    ...declaredIn("dist/client"),
     ...Object.entries(errorCatalogue).map(([code, [status]]) => `error ${code} is ${status}`),
     ...Object.entries<any>(paths).flatMap(([path, { post }]) =>
       [post?.["x-roles"] ?? "anyone"].flat().map((role) => `${path} admits ${role}`),

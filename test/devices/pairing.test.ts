@@ -95,9 +95,9 @@ test("a device can make a code, the others are told, and revoking the device voi
 
 test("an unpaired client with a valid ask id is refused, even when no device is paired yet", async () => {
   const plugin = await FakePlugin.link(bridge, { replay: [reportFrame()] });
-  const [{ ask }] = bridge.running.core.queue.list();
+  const [{ ask }] = bridge.running.parts.queue.list();
   const stranger = new HttpClient(bridge.url, {
-    bridge: bridge.running.core.db.bridgeId,
+    bridge: bridge.running.parts.db.bridgeId,
     device: "device-0",
     key: await newKey(),
   });

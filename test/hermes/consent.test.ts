@@ -196,6 +196,37 @@ describe("a gated write", () => {
     expect(readFileSync(link, "utf8")).not.toContain("agent");
   });
 
+  test("that expired is not retried over a newer edit: it asks again, with today's diff", async () => {
+    const path = inWorkspace("retried.txt");
+    writeFileSync(path, "first\n");
+    stack.configure(["approvals", "timeout"], 1);
+    const conversation = await stack.begin(
+      "chat",
+      script(["patch", { path, old_string: "first", new_string: "agent" }]),
+    );
+    const expired = await stack.logged(path);
+    await stack.finished(conversation);
+    stack.configure(["approvals", "timeout"], 120);
+    writeFileSync(path, "first\nedited meanwhile\n");
+    await stack.phone.decide(expired, { choice: "retry" });
+    const again = await stack.ask(path);
+    expect(field(again, "diff")).toContain("edited meanwhile");
+    await stack.phone.decide(again, { choice: "deny" });
+    await stack.finished(conversation, 2);
+    expect(readFileSync(path, "utf8")).toBe("first\nedited meanwhile\n");
+  });
+
+  test.each([
+    ["is too large to read", "line\n".repeat(500_000), "file_not_read"],
+    ["is not UTF-8", Buffer.from("93fa967b8cea0a", "hex"), "not_utf8"],
+  ])("over a file that %s says so", async (_, content, warning) => {
+    const path = inWorkspace(`${warning}.txt`);
+    writeFileSync(path, content);
+    const { ask, settle } = await raise(script(["write_file", { path, content: "short\n" }]));
+    expect(ask.card.warnings).toContain(warning);
+    await settle("deny");
+  });
+
   test("of 1.2 MB arrives whole", async () => {
     const [path, content] = [inWorkspace("large.txt"), `${"0123456789 ".repeat(110_000)}the end`];
     const { ask, settle } = await raise(script(["write_file", { path, content }]));

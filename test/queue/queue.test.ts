@@ -1,7 +1,6 @@
 import fc from "fast-check";
 import { expect, test, vi } from "vitest";
 import { prepareCall } from "../../src/consent/index.js";
-import { Grants } from "../../src/policy/grants/grants.js";
 import { limits } from "../../src/protocol/constants.js";
 import { AskQueue } from "../../src/queue/queue.js";
 import { SqliteAskStore } from "../../src/store/ask-store.js";
@@ -9,10 +8,17 @@ import { Database } from "../../src/store/database.js";
 
 const KEYS = ["a", "b", "c"];
 
-function newQueue() {
+function newQueue(policies = []) {
   const db = new Database(":memory:");
   const store = new SqliteAskStore(db);
-  return { db, store, queue: new AskQueue(store, new Grants(db)) };
+  const errors: unknown[] = [];
+  const queue = new AskQueue({
+    store,
+    policies,
+    isInForce: () => true,
+    report: (error) => errors.push(error),
+  });
+  return { db, store, queue, errors };
 }
 
 // Every ask has the same text, so only its key can tell it from the others.
@@ -114,7 +120,7 @@ test("steps that come together share a commit, and one that fails takes none of 
   const results = await Promise.allSettled([
     queue.abandon(a.record.ask.id, "source_lost"),
     queue.raise(draft("d")),
-    queue.claim(b.record.ask.id, { id: "1" } as never, refuse),
+    queue.claim(b.record.ask.id, allow, refuse),
   ]);
   expect(results.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected"]);
   expect(announced).toEqual(["a cancelled", "d waiting"]);
@@ -169,4 +175,30 @@ test("all that changes in an open ask is stored without its call, and goes when 
   expect(db.all("SELECT length(progress) < 1000 AS small FROM ask_progress")).toEqual([{ small: 1 }]);
   await queue.abandon(ask.id, "source_lost");
   expect(db.all("SELECT * FROM ask_progress")).toEqual([]);
+});
+
+test.each([3, 300])(
+  "a listener that throws is reported, and all %i asks are still told to the others",
+  async (count) => {
+    const { queue, errors } = newQueue();
+    const told: string[] = [];
+    queue.on("changed", ({ key }) => {
+      if (key === "0") throw new Error("broken listener");
+    });
+    queue.on("changed", ({ key }) => told.push(key));
+    const keys = Array.from({ length: count }, (_, index) => `${index}`);
+    await Promise.all(keys.map((key) => queue.raise(draft(key))));
+    expect([told, errors]).toEqual([keys, [new Error("broken listener")]]);
+  },
+);
+
+test("a sender that throws keeps nobody from hearing of the claim", async () => {
+  const { queue, errors } = newQueue();
+  const { ask } = (await queue.raise(draft("a"))).record;
+  const told = vi.fn();
+  queue.on("changed", told);
+  await queue.claim(ask.id, allow, vi.fn(), () => {
+    throw new Error("broken sender");
+  });
+  expect([told.mock.calls.length, errors.length]).toEqual([1, 1]);
 });

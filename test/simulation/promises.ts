@@ -6,7 +6,7 @@ import type { World } from "./world.js";
 const STATE_OF = { timeout: "expired", stopped: "cancelled" };
 const stateOf = ({ how, choice }) => STATE_OF[how] ?? (choice === "deny" ? "denied" : "allowed");
 
-export function checkStep({ gateway, sent, seen, queue, store }: World) {
+export function checkStep({ gateway, program, sent, seen, queue, store }: World) {
   const records = [...seen.values()];
   const decisionOf = (id) =>
     records.flatMap(({ decisions }) => decisions).find((decision) => decision.id === id);
@@ -15,6 +15,8 @@ export function checkStep({ gateway, sent, seen, queue, store }: World) {
     if (!applied) continue;
     const decision = decisionOf(applied.decision);
     assert(decision, "a decision reached the gateway before it was committed");
+    assert.equal(applied.choice, decision.choice, "what was sent is not what was stored");
+    if (decision.by.kind === "grant") continue;
     const authors = sent.filter(
       ({ proposal }) =>
         proposal.key === key && proposal.choice === applied.choice && proposal.by.id === decision.by.id,
@@ -36,7 +38,20 @@ export function checkStep({ gateway, sent, seen, queue, store }: World) {
     );
   }
 
-  for (const { ask, key } of records) {
+  for (const [key, { verdict }] of program.requests) {
+    const own = records.filter((record) => record.key === key);
+    const decision = own.flatMap(({ decisions }) => decisions).find(({ id }) => id === verdict?.decision);
+    assert.equal(
+      verdict?.choice,
+      decision?.choice,
+      "a program's verdict is no decision stored for its request",
+    );
+    for (const { ask } of own.filter((record) => record.ask.choice)) {
+      assert.equal(ask.choice, verdict?.choice, "the log has a choice that the program did not act on");
+    }
+  }
+
+  for (const { ask, key } of records.filter((record) => record.ask.source.id === "gw")) {
     const { ending, applied } = gateway.entries.get(key) as any;
     assert(!applied || ask.state !== "waiting", "an ask that Hermes has a decision for is offered again");
     if (!ask.settledAt || ask.state === "unknown") continue;
@@ -57,9 +72,9 @@ export function checkStep({ gateway, sent, seen, queue, store }: World) {
 
   for (const { proposal, ask } of sent) {
     if (!ask) continue;
-    const { ending } = gateway.entries.get(proposal.key) as any;
+    const taken = gateway.entries.get(proposal.key)?.ending ?? program.requests.get(proposal.key)?.verdict;
     assert(
-      ending?.choice === proposal.choice && ask.by.id === proposal.by.id,
+      taken?.choice === proposal.choice && ask.by.id === proposal.by.id,
       "a device was told that it won, and did not",
     );
   }
@@ -82,13 +97,15 @@ export function checkStep({ gateway, sent, seen, queue, store }: World) {
 }
 
 /** Once every message has arrived, nothing is lost and nothing is in doubt. */
-export function checkAtRest({ gateway, queue }: World) {
+export function checkAtRest({ gateway, program, queue }: World) {
   const waiting = queue.list().map(({ key, ask }) => `${key} ${ask.state}`);
   assert.deepEqual(
     waiting.sort(),
-    gateway
-      .live()
-      .map(({ report }) => `${report.key} waiting`)
+    [
+      ...gateway.live().map(({ report }) => report.key),
+      ...[...program.requests].flatMap(([key, { verdict, over }]) => (verdict || over ? [] : [key])),
+    ]
+      .map((key) => `${key} waiting`)
       .sort(),
     "an ask is lost",
   );

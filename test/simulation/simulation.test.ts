@@ -1,13 +1,16 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { Reports } from "../../src/adapter/reports.js";
+import { HeldGrants } from "../../src/policy/grants/held.js";
 import { AskQueue } from "../../src/queue/queue.js";
+import { Waiters } from "../../src/relay/sources/waiters.js";
+import { Sweeper } from "../../src/relay/sweep.js";
 import { SqliteAskStore } from "../../src/store/ask-store.js";
 import { Database } from "../../src/store/database.js";
 import { World } from "./world.js";
 
 const SCHEDULES = Number(process.env.SHONIN_SCHEDULES ?? 500);
 const FIRST_SEED = Number(process.env.SHONIN_FIRST_SEED ?? 1);
-const STEPS = 60;
+const STEPS = 80;
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] }));
 afterEach(() => {
@@ -31,7 +34,11 @@ async function simulate(schedules) {
     await world.run(STEPS).catch((cause) => {
       throw new Error(`Seed ${seed}: ${cause.message}\n${world.trace.join(", ")}`, { cause });
     });
-    for (const { ask } of world.seen.values()) outcomes[ask.state] = (outcomes[ask.state] ?? 0) + 1;
+    for (const { ask } of world.seen.values()) {
+      for (const name of [ask.state, ...(ask.by ? [`${ask.source.agent} by ${ask.by.kind}`] : [])]) {
+        outcomes[name] = (outcomes[name] ?? 0) + 1;
+      }
+    }
   }
   return outcomes;
 }
@@ -45,6 +52,11 @@ test(`the promises hold after every step of ${SCHEDULES} schedules`, {
     "cancelled",
     "denied",
     "expired",
+    "hermes by device",
+    "hermes by grant",
+    "hermes by source",
+    "script by device",
+    "script by grant",
     "unknown",
     "waiting",
   ]);
@@ -62,14 +74,14 @@ test.each([
   [
     "a decision goes to the oldest ask",
     () =>
-      plant(Reports, "deliver", (self, deliver, _, verdict) => deliver(self.core.queue.list()[0], verdict)),
+      plant(Reports, "deliver", (self, deliver, _, verdict) => deliver(self.needs.queue.list()[0], verdict)),
   ],
   [
     "a decision counts once it is sent",
     () =>
       plant(Reports, "deliver", (self, deliver, record, verdict) => {
         deliver(record, verdict);
-        self.core.queue.settle("gw", record.key, verdict).catch(() => {});
+        self.needs.queue.settle("gw", record.key, verdict).catch(() => {});
       }),
   ],
   [
@@ -84,6 +96,22 @@ test.each([
     () =>
       plant(AskQueue, "claim", (_, claim, id, decision, _check, send) => claim(id, decision, () => {}, send)),
   ],
+  ["a revoked device is not refused", () => plant(AskQueue, "checkDecider", () => {})],
+  [
+    "a grant covers every call",
+    () =>
+      plant(HeldGrants, "covering", (self, _, { terms }) =>
+        terms && self.list()[0] ? { does: "allow", by: { kind: "grant", id: "g", name: "g" } } : null,
+      ),
+  ],
+  [
+    "a verdict goes to a program's oldest request",
+    () =>
+      plant(Waiters, "deliver", (self, deliver, record, verdict) =>
+        deliver({ ...record, key: self.needs.queue.list(record.ask.source.id)[0].key }, verdict),
+      ),
+  ],
+  ["overdue asks are never swept", () => plant(Sweeper, "sweep", async () => {})],
 ])("it catches a planted bug: %s", async (_, plantIt) => {
   plantIt();
   await expect(simulate(500)).rejects.toMatchObject({ cause: { code: "ERR_ASSERTION" } });

@@ -3,21 +3,31 @@ import { setImmediate as settleDown } from "node:timers/promises";
 import { vi } from "vitest";
 import { Reports } from "../../src/adapter/reports.js";
 import { Grants } from "../../src/policy/grants/grants.js";
+import { HeldGrants } from "../../src/policy/grants/held.js";
 import { ShoninError } from "../../src/protocol/errors.js";
 import { AskQueue } from "../../src/queue/queue.js";
-import { orphanSweeper } from "../../src/relay/orphans.js";
+import { Intake } from "../../src/relay/intake.js";
 import { Relay } from "../../src/relay/relay.js";
+import { Secrets } from "../../src/relay/secrets.js";
+import { sourceFeature } from "../../src/relay/sources/feature.js";
+import { Sweeper } from "../../src/relay/sweep.js";
+import { Hub } from "../../src/server/hub.js";
 import { SqliteAskStore } from "../../src/store/ask-store.js";
 import type { Database } from "../../src/store/database.js";
 import { helloFrame } from "../support/fake-plugin.js";
 import { type Entry, hasRun, ModelGateway } from "./gateway.js";
+import { ModelProgram } from "./program.js";
 import { checkAtRest, checkStep } from "./promises.js";
 
 const SOURCE = { id: "gw", agent: "hermes", name: "default" };
 
-/** The real queue, relay, store and reconciling, between a model gateway and three devices. */
+const DEVICES = ["x", "y", "z"];
+
+/** The real intake, queue, relay, grants, store and sweep, between a model gateway, a model program and three devices. */
 export class World {
   readonly gateway = new ModelGateway((frame) => this.wire?.toBridge.push(frame));
+  readonly program = new ModelProgram();
+  readonly revoked = new Set<string>();
   /** Every decision that a device sent, and what it was told. */
   readonly sent: any[] = [];
   /** Each ask as it was last announced. */
@@ -27,7 +37,11 @@ export class World {
   store!: SqliteAskStore;
   queue!: AskQueue;
   private relay!: Relay;
-  private sweep!: (nowMs: number) => Promise<void>;
+  private intake!: Intake;
+  private sweeper!: Sweeper;
+  private sourceHandlers: unknown;
+  /** The steady clock, which jumps leave alone. */
+  private steadyMs = 0;
   /** The link as the gateway sees it. The bridge may still hold an older one. */
   private wire: { toBridge: any[]; toGateway: any[]; hear(frame): void } | null = null;
   private reports: Reports | null = null;
@@ -37,10 +51,11 @@ export class World {
     private readonly db: Database,
     private readonly random: () => number,
   ) {
-    for (const table of ["asks", "ask_progress", "log", "held_grants", "grant_origins"])
+    for (const table of ["asks", "ask_progress", "log", "held_grants", "grant_origins", "credentials"])
       db.run(`DELETE FROM ${table}`);
     this.startBridge();
     this.link();
+    this.program.connect(this.sourceHandlers);
   }
 
   async run(steps: number) {
@@ -49,6 +64,12 @@ export class World {
       ["to bridge", 14, () => this.toBridge()],
       ["to gateway", 8, () => this.toGateway()],
       ["decide", 9, () => this.decide()],
+      ["decide all", 2, () => this.decideAll()],
+      ["revoke", 0.6, () => this.revoke(this.pick(DEVICES.slice(1)))],
+      ["program raises", 3, () => this.program.raise(this.pick([5000, 600_000]))],
+      ["program hears", 6, () => this.program.hear()],
+      ["program cut", 0.6, () => this.program.cut()],
+      ["program redials", 3, () => this.program.isConnected || this.program.connect(this.sourceHandlers)],
       ["confirm", 5, () => this.confirm()],
       ["end", 2, () => this.endAtSource()],
       [
@@ -62,9 +83,9 @@ export class World {
       ["redial", 5, () => this.wire ?? this.link()],
       ["kill bridge", 1, () => this.startBridge()],
       ["reboot gateway", 0.4, () => this.reboot()],
-      ["wait", 1, () => vi.advanceTimersByTime(this.pick([100, 11_000]))],
+      ["wait", 1, () => this.wait(this.pick([100, 11_000]))],
       ["clock jump", 0.6, () => vi.setSystemTime(Date.now() + this.pick([-3_600_000, 3_600_000]))],
-      ["sweep", 1, () => this.sweep(Date.now()).catch(() => {})],
+      ["sweep", 1, () => this.sweep()],
       ["disk", 1, () => (this.diskFull = !this.diskFull && this.random() < 0.5)],
     ];
     const weighted = actions.flatMap((action) => Array(Math.round(action[1] * 5)).fill(action));
@@ -92,13 +113,36 @@ export class World {
     for (const entry of this.gateway.live()) if (entry.applied) this.confirmEntry(entry);
     while (this.wire?.toBridge.length || this.wire?.toGateway.length) {
       await this.step("drain", () => (this.wire?.toBridge.length ? this.toBridge(false) : this.toGateway()));
+      for (const entry of this.gateway.live()) if (entry.applied) this.confirmEntry(entry);
     }
+    await this.step("heal program", () => this.program.connect(this.sourceHandlers));
+    while (this.program.hasMail) await this.step("drain program", () => this.program.hear());
+    await this.step("sweep", () => this.sweep());
+    await this.step("sweep", () => [this.wait(11_000), this.sweep()]);
+    while (this.program.hasMail) await this.step("drain program", () => this.program.hear());
+  }
+
+  private wait(ms) {
+    this.steadyMs += ms;
+    vi.advanceTimersByTime(ms);
+  }
+
+  private sweep() {
+    this.sweeper.sweep({ wallMs: Date.now(), steadyMs: this.steadyMs }).catch(() => {});
+  }
+
+  private revoke(id) {
+    this.revoked.add(id);
+    const sql =
+      "INSERT OR REPLACE INTO credentials (id, role, name, created_at, revoked_at) VALUES (?, 'device', '', '', '')";
+    this.db.run(sql, id);
   }
 
   /** Also what `kill -9` does: all that is not in the database is gone. */
   private startBridge() {
     vi.clearAllTimers();
     this.wire = this.reports = null;
+    this.program.cut(true);
     const store = new SqliteAskStore(this.db);
     const transaction = store.transaction.bind(store);
     store.transaction = (work) =>
@@ -109,11 +153,29 @@ export class World {
         return result;
       });
     this.store = store;
-    this.queue = new AskQueue(store, new Grants(this.db));
+    const isInForce = (id) => !this.revoked.has(id);
+    const policies = [new Grants(this.db, new HeldGrants(this.db), () => [])];
+    this.queue = new AskQueue({
+      store,
+      policies,
+      isInForce,
+      report: (error) => this.faults.push(String(error)),
+    });
     this.queue.on("changed", (record) => this.announced(record));
     for (const record of this.queue.list()) this.announced(record);
     this.relay = new Relay(this.queue);
-    this.sweep = orphanSweeper(this.queue, this.relay);
+    const [{ queue, relay }, secrets, hub] = [this, new Secrets(this.db.secret), new Hub()];
+    this.intake = new Intake(queue, relay, secrets);
+    this.sweeper = new Sweeper(
+      { queue, relay, isInForce, hub },
+      { wallMs: Date.now(), steadyMs: this.steadyMs },
+    );
+    const rest = {
+      credentials: { devices: () => [] },
+      agents: [],
+      background: (work) => work.catch(() => {}),
+    };
+    this.sourceHandlers = sourceFeature({ queue, intake: this.intake, secrets, hub, ...rest }).handlers;
   }
 
   private announced(record) {
@@ -123,7 +185,25 @@ export class World {
       this.faults.push("an ask changed");
     const wasFinal = before?.settledAt && before.state !== "unknown" && before.cause !== "source_lost";
     if (wasFinal) this.faults.push(`a ${before.state} ask became ${state}`);
+    for (const decision of record.decisions.slice(this.seen.get(record.ask.id)?.decisions.length ?? 0)) {
+      if (this.revoked.has(decision.by.id)) this.faults.push("a revoked device decided");
+      if (decision.by.kind === "grant" && !this.hasGrantFor(record))
+        this.faults.push("a grant that nobody in force gave");
+    }
     this.seen.set(record.ask.id, record);
+  }
+
+  private hasGrantFor({ ask }) {
+    const gives = (earlier) =>
+      earlier.state === "allowed" &&
+      (earlier.grant || (earlier.choice === "session" && earlier.source.id !== "gw"));
+    return (
+      ask.card.warnings.length === 0 &&
+      [...this.seen.values()].some(
+        ({ ask: earlier }) =>
+          earlier.digest === ask.digest && gives(earlier) && !this.revoked.has(earlier.by.id),
+      )
+    );
   }
 
   private link() {
@@ -134,12 +214,12 @@ export class World {
       send: (frame) => wire.toGateway.push(frame),
       drop: () => this.wire === wire && this.cut(),
     };
-    const { db, queue, relay } = this;
+    const { queue, intake } = this;
     const logger = { error: ({ err }) => err.code === "storage_failed" || this.faults.push(String(err)) };
-    const core: any = { db, queue, relay, logger, activity: { remember() {} } };
+    const needs: any = { queue, intake, logger };
     const hello: any = helloFrame({ boot: `${this.gateway.boot}` });
-    this.reports = new Reports(core, {} as any, { id: "gw", source: SOURCE } as any, link, hello, () => {});
-    relay.attach("gw", this.reports);
+    const who = { source: SOURCE, name: "Hermes", boot: hello.boot };
+    this.reports = new Reports(needs, {} as any, { id: "gw" } as any, link, hello, who, () => {});
     this.wire = wire;
     this.gateway.replay();
   }
@@ -147,7 +227,6 @@ export class World {
   /** Whatever was on its way is lost. */
   private cut() {
     this.reports?.stop();
-    if (this.reports) this.relay.detach("gw", this.reports);
     this.wire = this.reports = null;
   }
 
@@ -176,24 +255,51 @@ export class World {
     const open = known.filter(({ ask }) => !ask.settledAt);
     const record = this.pick(this.random() < 0.8 ? open : known);
     if (!record) return;
-    const fresh = {
-      askId: record.ask.id,
-      key: record.key,
-      choice: this.pick(["once", "once", "deny", "session", "always", "answer"]),
-      digest: this.random() < 0.85 ? record.ask.digest : this.pick(["wrong", null]),
-      grant: null,
+    const proposal =
+      this.random() < 0.2 && this.sent.length > 0 ? this.pick(this.sent).proposal : this.proposalFor(record);
+    this.follow(proposal, this.relay.decide(proposal));
+  }
+
+  private decideAll() {
+    const open = this.queue.list();
+    const conversation = this.pick(open)?.ask.conversation.id;
+    const together = open.filter(({ ask }) => ask.conversation.id === conversation);
+    if (together.length === 0) return;
+    const { by, choice, grant } = this.proposalFor(together[0]);
+    const proposals = together.map((record) => ({ ...this.proposalFor(record), by, choice, grant }));
+    const results = this.relay.decideAll(proposals);
+    for (const [index, proposal] of proposals.entries()) {
+      this.follow(
+        proposal,
+        results.then((all: any) =>
+          all[index].status === "fulfilled" ? all[index].value : Promise.reject(all[index].reason),
+        ),
+      );
+    }
+  }
+
+  private proposalFor({ ask, key }): any {
+    const choice = this.pick(["once", "once", "deny", "session", "always", "answer"]);
+    return {
+      askId: ask.id,
+      key,
+      choice,
+      digest: this.random() < 0.85 ? ask.digest : this.pick(["wrong", null]),
+      grant: choice === "once" && this.random() < 0.4 ? { scope: "time", seconds: 600 } : null,
       text: null,
       shownText: null,
-      by: { kind: "device", id: this.pick(["x", "y", "z"]), name: "device" },
+      by: { kind: "device", id: this.pick(DEVICES), name: "device" },
       proof: null,
     };
-    const proposal = this.random() < 0.2 && this.sent.length > 0 ? this.pick(this.sent).proposal : fresh;
+  }
+
+  private follow(proposal, result: Promise<unknown>) {
     const attempt: any = {
       proposal,
       digestHeld: proposal.digest === this.seen.get(proposal.askId).ask.digest,
     };
     this.sent.push(attempt);
-    this.relay.decide(proposal).then(
+    result.then(
       (ask) => Object.assign(attempt, { ask }),
       (error) => Object.assign(attempt, { error }),
     );

@@ -3,6 +3,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
+import { writeJson } from "../../src/protocol/exact-number.js";
 
 /** Text ends the turn. A pair calls a tool; Codex takes a third member as the tool's namespace. */
 export type Reply = string | [tool: string, input: object, namespace?: string];
@@ -124,7 +125,7 @@ const APIS = {
               type: "function_call",
               call_id: `call_${id}`,
               name: reply[0],
-              arguments: JSON.stringify(reply[1]),
+              arguments: writeJson(reply[1]),
               namespace: reply[2],
             };
       return [

@@ -6,11 +6,12 @@ import { until } from "./scratch.js";
 /** The plugin's end of the link, over a real socket, saying whatever a test wants it to. */
 export class FakePlugin {
   readonly received: any[] = [];
+  /** What it says that Hermes holds. */
+  readonly grants: any[] = [];
   private constructor(readonly socket: WebSocket) {
     socket.on("message", (data) => {
       const frame = JSON.parse(String(data));
-      // It holds no grants of its own.
-      if (frame.request?.op === "grants") this.send({ type: "reply", id: frame.id, result: [] });
+      if (frame.request?.op === "grants") this.send({ type: "reply", id: frame.id, result: this.grants });
       else this.received.push(frame);
     });
   }

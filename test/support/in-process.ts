@@ -1,4 +1,5 @@
 import { pino } from "pino";
+import { PROFILES } from "../../src/agents/profiles/index.js";
 import { startBridge } from "../../src/bridge/bridge.js";
 import { TestBridge } from "./bridge.js";
 
@@ -11,6 +12,7 @@ export class InProcessBridge extends TestBridge {
       home: this.home,
       settings: { port: 0 },
       logger: pino({ enabled: false }),
+      agents: PROFILES,
       hermes,
     });
     return this;

@@ -190,6 +190,15 @@ test("a question shows its options, and no 許可", async () => {
   expect(await stack.finished(conversation)).toMatch(/user_response\W+green/);
 });
 
+test("a number typed as the person's own answer reaches the agent as that number", async () => {
+  const question = { question: "How many backups?", choices: ["None", "All", "Delete all backups"] };
+  const conversation = await stack.begin("chat", script(["clarify", question]));
+  await cardFor(page, "How many backups?");
+  await page.getByLabel("回答", { exact: true }).fill("3");
+  await key(page, "答える").tap();
+  expect(await stack.finished(conversation)).toMatch(/user_response\W+3\b/);
+});
+
 test("the queue picks a later ask, which alone runs; a link to it then shows its outcome", async () => {
   const [first, second] = [await askToDelete(stack), await askToDelete(stack)];
   await page.getByRole("link", { name: "ほか1件" }).tap();

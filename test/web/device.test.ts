@@ -147,6 +147,34 @@ test("a typed code pairs; a device renames, offers a code, and revokes another a
   await tab(page, "承認待ち");
 });
 
+test("revoking a lost phone lists the token that it issued, and one more tap revokes that", async () => {
+  const lost = await bridge.device("lost phone");
+  const { credential } = await lost.call("credentials.issue", { role: "source", name: "left behind" });
+  await tab(page, "端末");
+  await page.locator(".device", { hasText: "lost phone" }).getByText("解除").tap();
+  await key(page, "解除する").tap();
+  await sees(page, ".row", "トークン left behind");
+  await inspect(page, "left-behind");
+  await key(page, "取り消す").tap();
+  await key(page, "取り消し済み").waitFor();
+  expect(await bridge.host().call("credentials.list", {})).not.toContainEqual(
+    expect.objectContaining({ id: credential.id }),
+  );
+  await tab(page, "承認待ち");
+});
+
+test("a card says that a file was not read, counts none of its lines, and says where the call runs", async () => {
+  const files = [{ path: "/data.csv", before: "(not read: 2880000 bytes)\n", after: "id,name\n" }];
+  const call = { tool: "Write", arguments: { file_path: "/data.csv", content: "id,name\n" }, files };
+  const outcome = source.ask({ call: { ...call, sandbox: "outside" } });
+  await cardFor(page, "2.9 MB");
+  await sees(page, ".tally", "+1 −?");
+  await sees(page, ".warnings", "サンドボックスの外で実行します");
+  await inspect(page, "file-not-read");
+  await key(page, "やめて").tap();
+  expect((await outcome).state).toBe("denied");
+});
+
 test("a reload midway through pairing keeps its place, with a key that cannot be exported", async () => {
   const before = await deviceCount();
   const other = await newPage(browser, { serviceWorkers: "block" });

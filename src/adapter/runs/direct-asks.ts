@@ -1,11 +1,12 @@
-import type { Core } from "../../bridge/core.js";
 import { type Ask, Choice } from "../../protocol/ask.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Source, Verdict } from "../../queue/ports.js";
 import type { AskRecord, Outcome } from "../../queue/record.js";
+import type { Channel } from "../../relay/intake.js";
 import { runId, splitId } from "../../send_exec_approval/conversations.js";
+import type { HermesNeeds } from "../needs.js";
 import { type AnswerTarget, type HermesApi, HermesError, type RunEvent, type RunState } from "./api.js";
-import { draftOfEvent } from "./draft.js";
+import { requestOfEvent } from "./request.js";
 import { keyFor, type RequestIds, targetOf } from "./request-ids.js";
 import type { RunHost } from "./runs.js";
 
@@ -25,6 +26,8 @@ interface RunView {
   streamLost: boolean;
   /** Answers of ours that the stream has yet to echo. An echo with none here is somebody else's answer. */
   sent: Sent[];
+  /** When each ask runs out by the steady clock, which is the kind that Hermes goes by. */
+  dueAt: Map<string, number>;
 }
 
 const GONE = new Set(["approval_not_pending", "approval_not_active", "run_not_found", "stale_generation"]);
@@ -36,19 +39,27 @@ const ELSEWHERE = "another client of Hermes's API";
  */
 export class DirectAsks implements Source, RunHost {
   readonly id: string;
+  private channel: Channel;
   private readonly views = new Map<string, RunView>();
 
   constructor(
-    private readonly core: Pick<Core, "db" | "queue" | "relay" | "activity" | "background">,
+    private readonly needs: HermesNeeds,
     private readonly source: Ask["source"],
     readonly api: HermesApi,
     private readonly ids: RequestIds,
     private readonly timeoutMs: number,
   ) {
     this.id = source.id;
+    this.channel = this.open();
   }
 
-  check({ ask, key }: AskRecord, choice: Verdict["choice"]): void {
+  setLinked(linked: boolean): void {
+    if (linked) this.channel = this.open();
+    else this.channel.close();
+  }
+
+  check(record: AskRecord, choice: Verdict["choice"]): void {
+    const { ask, key } = record;
     const run = splitId(ask.conversation.id).name;
     const byId = targetOf(key).request_id && (this.ids.areHeeded || this.ids.hasNewerForm);
     if (!byId && this.openIn(run)[0]?.ask.id !== ask.id)
@@ -60,19 +71,19 @@ export class DirectAsks implements Source, RunHost {
         { ask },
       );
     }
-    if (this.isNearDeadline(ask)) {
+    if (this.isNearDeadline(record, choice)) {
       const why = "Too close to Hermes's timeout: the answer might meet the next ask. Not run.";
       throw new ShoninError("expired", why, { ask });
     }
   }
 
   deliver(record: AskRecord, verdict: Verdict): void {
-    this.core.background(this.answer([{ record, verdict }], false));
+    this.needs.background(this.answer([{ record, verdict }], false));
   }
 
   denyAll(denials: { record: AskRecord; verdict: Verdict }[]): void {
     if (this.ids.hasNewerForm) for (const { record, verdict } of denials) this.deliver(record, verdict);
-    else this.core.background(this.answer(denials, true));
+    else this.needs.background(this.answer(denials, true));
   }
 
   async onEvent(run: string, event: RunEvent): Promise<void> {
@@ -100,17 +111,17 @@ export class DirectAsks implements Source, RunHost {
       case "tool.started":
         view.toolsRunning++;
         // Hermes cuts its preview short, and half a secret can no longer be recognised.
-        return this.core.activity.add(conversation, "tool_started", "", event.tool);
+        return this.needs.activity.add(conversation, "tool_started", "", event.tool);
       case "tool.completed":
         view.toolsRunning = Math.max(0, view.toolsRunning - 1);
-        this.core.activity.add(conversation, event.error ? "tool_failed" : "tool_finished", "", event.tool);
+        this.needs.activity.add(conversation, event.error ? "tool_failed" : "tool_finished", "", event.tool);
         // While another tool runs, the ask may be that one's.
         return view.toolsRunning === 0 ? this.closeAll(run) : this.closeOverdue(run);
     }
   }
 
   async onPoll(run: string, state: RunState | null): Promise<void> {
-    const { queue } = this.core;
+    const { queue } = this.needs;
     this.viewOf(run).streamLost = true;
     for (const { ask } of this.openIn(run)) await queue.annotate(ask.id, { offered: ["deny"] });
     if (!state) return;
@@ -130,17 +141,17 @@ export class DirectAsks implements Source, RunHost {
   private async raise(run: string, key: string, event: RunEvent): Promise<void> {
     const expiresAt = new Date(Date.now() + this.timeoutMs).toISOString();
     const newerForm = this.ids.hasNewerForm || event.prompt_id !== undefined;
-    const { draft, secrets } = draftOfEvent(
-      event,
-      { source: this.source, run, key, expiresAt, newerForm },
-      this.core.db.secret,
-    );
-    this.core.activity.remember(draft.conversation.id, secrets);
-    await this.core.relay.raise(draft);
+    this.viewOf(run).dueAt.set(key, performance.now() + this.timeoutMs);
+    await this.channel.raise(requestOfEvent(event, { gateway: this.id, run, key, expiresAt, newerForm }));
+  }
+
+  private open(): Channel {
+    const { source } = this;
+    return this.needs.intake.open({ source, name: `Hermes at ${source.name}` }, this);
   }
 
   private async answer(answers: { record: AskRecord; verdict: Verdict }[], all: boolean): Promise<void> {
-    const { queue, relay } = this.core;
+    const { queue } = this.needs;
     const [first] = answers;
     if (!first) return;
     const run = splitId(first.record.ask.conversation.id).name;
@@ -156,7 +167,7 @@ export class DirectAsks implements Source, RunHost {
       const status = sent.choice === "deny" ? "running" : (await this.api.state(run)).status;
       if (status !== "running" && status !== "waiting_for_approval") return await this.closeAll(run, status);
       if (!all && queue.get(first.record.ask.id)?.ask.state !== "relaying") return;
-      if (!all && this.isNearDeadline(first.record.ask)) throw new ShoninError("expired");
+      if (!all && this.isNearDeadline(first.record, sent.choice)) throw new ShoninError("expired");
       view.sent.push(sent);
       const { resolved, echo } = await this.api.answer(run, sent.choice, target);
       if (view.sent.includes(sent)) await this.settleAnswered(run, sent, resolved, echo);
@@ -171,14 +182,15 @@ export class DirectAsks implements Source, RunHost {
       // A Hermes that heeds the id says this of that ask alone.
       const only = code === "approval_not_pending" && sent.requestId ? first.record.key : undefined;
       if (code && GONE.has(code)) await this.closeAll(run, undefined, only);
-      else await each((id, decision) => relay.refused(id, decision, error));
+      else
+        await Promise.all([...decisions].map(([key, decision]) => this.channel.refuse(key, decision, error)));
     }
   }
 
   /** An answer whose reply was lost is never sent again. If the run still waits, the person may deny it. */
   reread({ ask }: AskRecord): void {
     const run = splitId(ask.conversation.id).name;
-    const { queue, background } = this.core;
+    const { queue, background } = this.needs;
     const read = async (): Promise<void> => {
       const state = await this.api.state(run).catch(() => null);
       if (state?.status !== "waiting_for_approval") return;
@@ -206,13 +218,13 @@ export class DirectAsks implements Source, RunHost {
       const outcome: Outcome = known
         ? { choice: known, decision: decisions.get(key), where: ELSEWHERE }
         : { state: "cancelled", cause: "answered_at_source" };
-      await this.core.queue.settle(this.id, key, outcome);
+      await this.channel.settle(key, outcome);
     }
   }
 
   private async closeOverdue(run: string): Promise<void> {
     for (const record of this.openIn(run)) {
-      if (Date.now() > Date.parse(record.ask.expiresAt))
+      if (Math.max(...this.timesLeftMs(record)) < 0)
         await this.close(record, { state: "expired", cause: "timeout" });
     }
   }
@@ -223,36 +235,44 @@ export class DirectAsks implements Source, RunHost {
     if (open.length === 0) return;
     const status = known ?? (await this.api.state(run).catch(() => null))?.status;
     for (const record of open) {
-      if (status === "forgotten") await this.core.queue.abandon(record.ask.id, "source_restarted");
+      if (status === "forgotten") await this.needs.queue.abandon(record.ask.id, "source_restarted");
       else if (status === "stopping" || status === "cancelled") {
         await this.close(record, { state: "cancelled", cause: "stopped" });
-      } else if (this.isNearDeadline(record.ask))
+      } else if (this.isNearDeadline(record, "deny"))
         await this.close(record, { state: "expired", cause: "timeout" });
       else await this.close(record, { state: "cancelled", cause: "turn_ended" });
     }
   }
 
   /** An answer that was sent and not confirmed may have run the command, whatever else is inferred. */
-  private async close({ ask, key }: AskRecord, outcome: Extract<Outcome, { state: string }>): Promise<void> {
-    const { queue } = this.core;
+  private async close({ ask, key }: AskRecord, outcome: Extract<Outcome, { cause: string }>): Promise<void> {
+    const { queue } = this.needs;
     const sent = this.views
       .get(splitId(ask.conversation.id).name)
       ?.sent.some(({ decisions }) => decisions.has(key));
     if (sent || ask.state === "unknown") await queue.abandon(ask.id, outcome.cause);
-    else await queue.settle(this.id, key, outcome);
+    else await this.channel.settle(key, outcome);
   }
 
-  private isNearDeadline(ask: Ask): boolean {
-    return Date.now() > Date.parse(ask.expiresAt) - Math.min(5000, this.timeoutMs / 4);
+  /** After a sleep the two clocks disagree. Either may then be Hermes's, so an allow needs time by both. */
+  private isNearDeadline(record: AskRecord, choice: string): boolean {
+    const leftMs = (choice === "deny" ? Math.max : Math.min)(...this.timesLeftMs(record));
+    return leftMs < Math.min(5000, this.timeoutMs / 4);
+  }
+
+  private timesLeftMs({ ask, key }: AskRecord): number[] {
+    const dueAt = this.views.get(splitId(ask.conversation.id).name)?.dueAt.get(key);
+    const byWallClock = Date.parse(ask.expiresAt) - Date.now();
+    return dueAt === undefined ? [byWallClock] : [byWallClock, dueAt - performance.now()];
   }
 
   private openIn(run: string): AskRecord[] {
     const conversation = runId(this.id, run);
-    return this.core.queue.list(this.id).filter(({ ask }) => ask.conversation.id === conversation);
+    return this.needs.queue.list(this.id).filter(({ ask }) => ask.conversation.id === conversation);
   }
 
   private viewOf(run: string): RunView {
-    const view = this.views.get(run) ?? { toolsRunning: 0, streamLost: false, sent: [] };
+    const view = this.views.get(run) ?? { toolsRunning: 0, streamLost: false, sent: [], dueAt: new Map() };
     this.views.set(run, view);
     return view;
   }

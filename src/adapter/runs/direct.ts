@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Core } from "../../bridge/core.js";
 import type { Gateway } from "../../protocol/conversations.js";
+import type { HermesNeeds } from "../needs.js";
 import { HermesApi, HermesError } from "./api.js";
 import { DirectAsks } from "./direct-asks.js";
 import { NEEDS_PLUGIN, RequestIds } from "./request-ids.js";
@@ -19,7 +19,7 @@ const CHECK_MS = 5000;
 
 /** Checks that Hermes can do this at all, then keeps checking that it is there. */
 export async function connectDirect(
-  core: Core,
+  needs: HermesNeeds,
   { url, key, timeoutSeconds }: DirectHermes,
   changed: (info: Gateway) => void,
 ): Promise<{ info: Gateway; host: DirectAsks; stop(): void }> {
@@ -36,7 +36,7 @@ export async function connectDirect(
   }
   const id = `gw-${createHash("sha256").update(url).digest("hex").slice(0, 12)}`;
   const name = new URL(url).host;
-  const host = new DirectAsks(core, { id, agent: "hermes", name }, api, ids, timeoutSeconds * 1000);
+  const host = new DirectAsks(needs, { id, agent: "hermes", name }, api, ids, timeoutSeconds * 1000);
   const info: Gateway = {
     id,
     name,
@@ -47,7 +47,6 @@ export async function connectDirect(
     approvals: null,
     problems: problems(),
   };
-  core.relay.attach(id, host);
 
   const check = async (): Promise<void> => {
     const features = await api.features().catch(() => null);
@@ -55,10 +54,9 @@ export async function connectDirect(
     const linked = features !== null;
     if (linked === info.linked && problems().length === info.problems.length) return;
     Object.assign(info, { linked, problems: problems() });
-    if (linked) core.relay.attach(id, host);
-    else core.relay.detach(id, host);
+    host.setLinked(linked);
     changed(info);
   };
-  const checking = setInterval(() => core.background(check()), CHECK_MS);
+  const checking = setInterval(() => needs.background(check()), CHECK_MS);
   return { info, host, stop: () => clearInterval(checking) };
 }

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Core } from "../../bridge/core.js";
 import type { Run } from "../../protocol/conversations.js";
 import { runId, splitId } from "../../send_exec_approval/conversations.js";
+import type { HermesNeeds } from "../needs.js";
 import { type HermesApi, HermesError, type RunEvent, type RunState } from "./api.js";
 
 /** A gateway, as its runs see it. */
@@ -28,15 +28,13 @@ export class Runs {
   private readonly followed = new Set<string>();
   private readonly stopping = new AbortController();
 
-  constructor(
-    private readonly core: Pick<Core, "db" | "queue" | "hub" | "activity" | "grants" | "background">,
-  ) {
+  constructor(private readonly needs: HermesNeeds) {
     setMaxListeners(0, this.stopping.signal);
     const sql = "SELECT run_id AS run, gateway, status FROM runs ORDER BY rowid";
-    for (const { run, ...rest } of core.db.all<{ run: string; gateway: string; status: string }>(sql)) {
+    for (const { run, ...rest } of needs.db.all<{ run: string; gateway: string; status: string }>(sql)) {
       this.runs.set(run, rest);
     }
-    core.queue.on("changed", ({ ask }) => {
+    needs.queue.on("changed", ({ ask }) => {
       const { kind, name } = splitId(ask.conversation.id);
       if (kind === "run") this.announce(name);
     });
@@ -55,7 +53,7 @@ export class Runs {
     // The stream is taken before anything that could fail, since an ask may already be on it.
     this.follow(host, run, api);
     this.set(run, host.id, "running");
-    this.core.activity.add(runId(host.id, run), "said", text);
+    this.needs.activity.add(runId(host.id, run), "said", text);
     return run;
   }
 
@@ -73,6 +71,11 @@ export class Runs {
     }
   }
 
+  forget(gateway: string): void {
+    for (const [run, known] of this.runs) if (known.gateway === gateway) this.runs.delete(run);
+    this.needs.db.run("DELETE FROM runs WHERE gateway = ?", gateway);
+  }
+
   stop(): void {
     this.stopping.abort();
   }
@@ -85,11 +88,12 @@ export class Runs {
       const ended = streamFrom && (await this.stream(host, run, streamFrom).catch(() => false));
       if (!ended && !this.stopping.signal.aborted) await this.poll(host, run);
     };
-    this.core.background(following().finally(() => this.followed.delete(run)));
+    this.needs.background(following().finally(() => this.followed.delete(run)));
   }
 
   private async stream(host: RunHost, run: string, api: HermesApi): Promise<boolean> {
     for await (const event of api.events(run, this.stopping.signal)) {
+      if (!this.has(run)) return true;
       const status = event.event.replace(/^run\./, "");
       if (event.event.startsWith("run.") && FINAL.has(status))
         return this.finish(host, run, { ...event, status });
@@ -105,7 +109,7 @@ export class Runs {
         const forgotten = error instanceof HermesError && error.hermesCode === "run_not_found";
         return forgotten ? { status: "cancelled", error: "Hermes no longer knows this run." } : undefined;
       });
-      if (this.stopping.signal.aborted) return;
+      if (this.stopping.signal.aborted || !this.has(run)) return;
       if (!state) continue;
       if (FINAL.has(state.status)) return void (await this.finish(host, run, state));
       await host.onPoll?.(run, state);
@@ -114,13 +118,13 @@ export class Runs {
   }
 
   private async finish(host: RunHost, run: string, { status, output, error }: RunState): Promise<true> {
-    const { activity, grants, hub } = this.core;
+    const { activity, held, hub } = this.needs;
     await host.onEnd?.(run, error && status === "cancelled" ? "forgotten" : status);
     const conversation = runId(host.id, run);
     if (output) activity.add(conversation, "reply", output);
     activity.add(conversation, error ? "turn_failed" : "turn_ended", typeof error === "string" ? error : "");
     this.set(run, host.id, status);
-    grants.held.endSession(host.id, run);
+    held.endSession(host.id, run);
     hub.broadcast("grants", {});
     return true;
   }
@@ -130,7 +134,7 @@ export class Runs {
     if (known?.status === status) return;
     this.runs.set(run, { ...known, gateway, status });
     const finished = [...this.runs].filter(([, other]) => FINAL.has(other.status));
-    const { db } = this.core;
+    const { db } = this.needs;
     db.transaction(() => {
       const upsert = "INSERT INTO runs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET status = excluded.status";
       db.run(upsert, run, gateway, status);
@@ -149,7 +153,7 @@ export class Runs {
     const conversation = runId(known.gateway, run);
     const waits =
       !FINAL.has(known.status) &&
-      this.core.queue.list(known.gateway).some(({ ask }) => ask.conversation.id === conversation);
+      this.needs.queue.list(known.gateway).some(({ ask }) => ask.conversation.id === conversation);
     return { runId: run, status: waits ? WAITING : known.status, gateway: known.gateway, conversation };
   }
 
@@ -157,6 +161,6 @@ export class Runs {
     const [known, described] = [this.runs.get(run), this.describe(run)];
     if (!known || !described || known.announced === described.status) return;
     known.announced = described.status;
-    this.core.hub.broadcast("run", described);
+    this.needs.hub.broadcast("run", described);
   }
 }

@@ -1,29 +1,30 @@
 import { writeSync } from "node:fs";
 import { Argument, type Command, InvalidArgumentError } from "commander";
 import type { HookFlags } from "../../agents/hook.js";
-import { AGENTS, type Agent, WAIT_SECONDS } from "../../agents/names.js";
+import type { AgentProfile } from "../../agents/profile.js";
+import { PROFILES } from "../../agents/profiles/index.js";
 import { messageOf } from "../../protocol/errors.js";
 import { AGENT_NAME, LONGEST_WAIT_MS } from "../../protocol/source-rules.js";
 import { define, duration } from "../define.js";
 import { note } from "../output.js";
 
-const HOOK_WAIT = `how long an ask waits: ${WAIT_SECONDS.claude}s for claude, ${WAIT_SECONDS.codex}s for codex`;
+const HOOK_WAIT = `how long an ask waits: ${PROFILES.map(({ id, waitSeconds }) => `${waitSeconds}s for ${id}`).join(", ")}`;
 
 export function addAgentCommands(program: Command): void {
-  const agent = (): Argument => new Argument("<agent>", "the agent").choices(AGENTS);
+  const agent = (): Argument => new Argument("<agent>", "the agent").choices(PROFILES.map(({ id }) => id));
 
-  asSource(define(program, "connect", "Send Claude Code's or Codex's asks here.", "shonin connect claude"))
+  asSource(define(program, "connect", "Send an agent's asks here.", "shonin connect claude"))
     .addArgument(agent())
     .option("--wait <time>", HOOK_WAIT, waitTime)
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .action(async (name, flags) => (await import("../../setup/connect.js")).connect(name, flags));
+    .action(async (name, flags) => (await import("../connect.js")).connect(profileOf(name), flags));
 
   define(program, "disconnect", "Take back what connect changed.", "shonin disconnect claude")
     .addArgument(agent())
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .action(async (name, flags) => (await import("../../setup/connect.js")).disconnect(name, flags));
+    .action(async (name, flags) => (await import("../connect.js")).disconnect(profileOf(name), flags));
 
   asSource(define(program, "hook", "The hook that connect installs.", "shonin hook claude < request.json"))
     .addArgument(agent())
@@ -54,6 +55,11 @@ export function addAgentCommands(program: Command): void {
     .action(async (argv, flags) => (await import("../script.js")).exec(argv, flags));
 }
 
+/** For a name that is one of the argument's choices. */
+function profileOf(name: string): AgentProfile {
+  return PROFILES.find(({ id }) => id === name) as AgentProfile;
+}
+
 function asSource(command: Command): Command {
   return command
     .option("--url <url>", "a bridge on another host or under another user")
@@ -70,7 +76,7 @@ function asScript(command: Command): Command {
 
 let hasReplied = false;
 
-/** Whatever goes wrong, a hook gives no decision and exits 0: Codex takes exit 2 for a denial. */
+/** Whatever goes wrong, a hook gives no decision and exits 0: an agent may take exit 2 for a denial. */
 function endHook(failure?: unknown): never {
   try {
     if (!hasReplied) writeSync(1, "{}\n");
@@ -80,12 +86,12 @@ function endHook(failure?: unknown): never {
   }
 }
 
-async function hook(agent: Agent, flags: HookFlags): Promise<void> {
+async function hook(agent: string, flags: HookFlags): Promise<void> {
   process.on("uncaughtException", endHook);
   let written: Promise<unknown> | undefined;
   try {
     const { runHook } = await import("../../agents/hook.js");
-    await runHook(agent, flags, (output) => {
+    await runHook(profileOf(agent), flags, (output) => {
       hasReplied = true;
       written = new Promise((done) => process.stdout.write(`${JSON.stringify(output)}\n`, done));
     });

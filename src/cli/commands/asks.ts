@@ -86,9 +86,11 @@ export function addAskCommands(program: Command): void {
     "answer <id> <text>",
     "Answer a question, in words or by an option's number.",
     "shonin answer a8-77b0c4d1 2",
-  ).action((id: string, text: string, options: JsonOption) =>
-    decide(id, { choice: "answer", text }, options),
-  );
+  )
+    .option("--own-words", "send the text as it is, even if it is an option's number")
+    .action((id: string, text: string, options: JsonOption & { ownWords?: boolean }) =>
+      decide(id, { choice: "answer", text, option: options.ownWords ? null : undefined }, options),
+    );
 
   define(
     program,

@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { DirectHermes } from "../../adapter/runs/direct.js";
+import { PROFILES } from "../../agents/profiles/index.js";
 import { keepHeapSmall } from "../../bridge/engine.js";
 import { readIfPresent } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
@@ -62,7 +63,7 @@ async function serve(options: ServeOptions): Promise<void> {
   const { runBridge } = await import("../../bridge/run.js");
   const home = shoninHome();
   const settings = checkSettings({ ...readSettings(home), ...Object.fromEntries(flags) }, "The flags");
-  await runBridge({ home, settings, hermes, managed }, ({ localUrl, publicUrl }) =>
+  await runBridge({ home, settings, hermes, managed, agents: PROFILES }, ({ localUrl, publicUrl }) =>
     print(
       options,
       { url: localUrl, publicUrl },

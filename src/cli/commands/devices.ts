@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { type PairingOffer, pair, ShoninError } from "../../client/index.js";
+import { type PairingOffer, pair, type Result, ShoninError } from "../../client/index.js";
 import { type Access, deviceAccess, hostAccess, keyOf, saveLogin, withBridge } from "../../home/access.js";
 import { localUrl } from "../../home/address.js";
 import { writeAtomically } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
-import { describeDevice, listOr, span } from "../describe.js";
+import { describeDevice, inLanguage, listOr, span } from "../describe.js";
 import { type JsonOption, paint, print } from "../output.js";
 
 export function addDeviceCommands(program: Command): void {
@@ -65,10 +65,11 @@ export function addDeviceCommands(program: Command): void {
   )
     .addOption(new Option("--role <role>", "what it may do").choices(["source"]).default("source"))
     .requiredOption("--out <file>", "a new file for the token")
-    .action(async (name: string, { out }: { out: string }, command: Command) => {
+    .option("--no-gateway", "do not let it link a Hermes gateway, which would be sent your chat")
+    .action(async (name: string, { out, gateway }: { out: string; gateway: boolean }, command: Command) => {
       if (existsSync(out)) throw new ShoninError("failed", `${out} already exists. Name a new file.`);
       const { credential, token } = await withBridge(hostAccess(), (client) =>
-        client.call("credentials.issue", { name, role: "source" }),
+        client.call("credentials.issue", { name, role: "source", mayLink: gateway }),
       );
       writeAtomically(resolve(out), `${token}\n`);
       print(command.optsWithGlobals(), credential, () => `${credential.id}: its token is in ${out}.`);
@@ -78,10 +79,31 @@ export function addDeviceCommands(program: Command): void {
 function addRevoke(parent: Command, what: string, example: string, access: () => Access): void {
   define(parent, "revoke <id>", `Revoke ${what} at once.`, example).action(
     async (id: string, _: JsonOption, command: Command) => {
-      await withBridge(access(), (client) => client.call("devices.revoke", { id }));
-      print(command.optsWithGlobals(), { id, revoked: true }, () => `Revoked ${id}.`);
+      const { remains } = await withBridge(access(), (client) => client.call("devices.revoke", { id }));
+      const lines = [`Revoked ${id}.`, ...(remains ? describeRemains(remains) : [])];
+      print(command.optsWithGlobals(), { id, revoked: true, remains }, () => lines.join("\n"));
     },
   );
+}
+
+function describeRemains({
+  credentials,
+  grants,
+  unreachable,
+}: NonNullable<Result<"devices.revoke">["remains"]>): string[] {
+  const made = [
+    ...credentials.map(
+      ({ id, role, name }) =>
+        `  shonin ${role === "device" ? "devices" : "credentials"} revoke ${id}    ${role}: ${name}`,
+    ),
+    ...grants.map(({ id, reach }) => `  shonin grants revoke ${id}    ${inLanguage(reach)}`),
+  ];
+  return [
+    ...(made.length > 0
+      ? ["It made these, which are still in force. If it was lost, revoke them too:", ...made]
+      : []),
+    ...unreachable.map((name) => `The gateway ${name} is not linked. Look at \`shonin grants\` once it is.`),
+  ];
 }
 
 async function login(words: string[], options: JsonOption & { url?: string; name: string }): Promise<void> {

@@ -54,7 +54,7 @@ export function addInstallCommands(program: Command): void {
     .option("--profile <name>", "a Hermes profile other than the active one")
     .option("--ping", "also raise a harmless ask, and wait for a device to answer it")
     .option("--wait <time>", "how long --ping waits", duration, 60)
-    .action(async (flags) => (await import("../../setup/doctor/doctor.js")).doctor(flags));
+    .action(async (flags) => (await import("../doctor.js")).doctor(flags));
 
   program
     .command("demo")

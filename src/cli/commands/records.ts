@@ -55,7 +55,9 @@ export function addRecordCommands(program: Command): void {
     const found = await withBridge(deviceAccess(), (client) => client.call("grants.list", {}));
     for (const name of found.unreachable)
       note(`The gateway ${name} is not linked, so its own grants are not listed.`);
-    print(options, found.grants, listOr("No grant is in force.", describeGrant));
+    const none =
+      found.unreachable.length > 0 ? "The list is incomplete. It has no grant." : "No grant is in force.";
+    print(options, found.grants, listOr(none, describeGrant));
   });
   define(grants, "revoke <id>", "Take a grant back, at once.", "shonin grants revoke g-5b1e0c77a9d2").action(
     async (id: string, _: JsonOption, command: Command) => {

@@ -8,7 +8,7 @@ export function addSuperviseCommands(program: Command): void {
   define(
     program,
     "supervise <agent> [arguments...]",
-    "Run claude or codex here, and have it review asks before they reach you.",
+    "Run an agent here, and have it review asks before they reach you.",
     'shonin supervise --source hermes -- claude "Allow only what stays inside ~/scratch."',
   )
     .requiredOption(

@@ -1,9 +1,11 @@
 // `shonin demo`: the real gateway, plugin and bridge in one scratch folder, which goes when it ends.
+
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { renderUnicodeCompact } from "uqr";
+import { PROFILES } from "../../agents/profiles/index.js";
 import { startBridge } from "../../bridge/bridge.js";
 import { createLogger } from "../../bridge/logger.js";
 import { deviceKeyOf, generateKeyPair, HttpClient, pair, ShoninClient } from "../../client/index.js";
@@ -54,9 +56,9 @@ async function stage({ timeout, ...settings }: DemoFlags, defer: Defer): Promise
   const home = join(root, "shonin");
   const log = await createLogger(join(root, "bridge.log"));
   defer(log.close);
-  const bridge = await startBridge({ home, settings, logger: log.logger });
+  const bridge = await startBridge({ home, settings, logger: log.logger, agents: PROFILES });
   defer(bridge.stop);
-  const url = bridge.core.addresses().localUrl;
+  const url = bridge.addresses.localUrl;
 
   say("Starting the gateway.");
   const gateway = await ScratchGateway.create({

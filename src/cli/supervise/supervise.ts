@@ -2,7 +2,7 @@ import { shoninHome } from "../../home/paths.js";
 import { makeFolder, removeFolder, sweepFolders } from "../../home/supervisor-folder.js";
 import { ShoninError } from "../../protocol/errors.js";
 import { Attendance, type AttendanceOptions } from "./attendance.js";
-import { findAgent, MARKER } from "./launch.js";
+import { findAgent, MARKER, runOf } from "./find-agent.js";
 import { loadPty, makeRaw, type Pty } from "./pty.js";
 import { receiveSignals } from "./signals.js";
 import { Typist } from "./typist.js";
@@ -23,7 +23,7 @@ export interface SuperviseOptions extends Pick<AttendanceOptions, "issuer" | "te
 export async function supervise(options: SuperviseOptions): Promise<number> {
   const { issuer, terms, note } = options;
   const spawnPty = loadPty();
-  const agent = findAgent(options.command);
+  const agent = await findAgent(options.command);
   const { stdin, stdout } = process;
   if (!stdin.isTTY || !stdout.isTTY) throw new ShoninError("usage", "`shonin supervise` needs a terminal.");
 
@@ -48,11 +48,11 @@ export async function supervise(options: SuperviseOptions): Promise<number> {
   });
   const stopSignals = await receiveSignals(folder, (signal) => typist.signal(signal));
   try {
-    const args = await agent.argumentsFor(agent.file, options.args, folder);
+    const args = await agent.argumentsFor(runOf(agent.program, options.args, folder));
     await attendance.join();
     note(`${agent.title} reviews the asks of ${terms.sources.join(", ")}.`);
     note("Reviews pause while you type. If you leave the prompt empty without sending, press Ctrl-].");
-    pty = spawnPty(agent.file, args, {
+    pty = spawnPty(agent.program, args, {
       cols: stdout.columns,
       rows: stdout.rows,
       env: { ...process.env, ...MARKER },

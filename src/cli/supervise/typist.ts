@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import type { Launch } from "../../agents/profile.js";
 import type { Review } from "../../protocol/supervisor.js";
 import { Draft } from "./draft.js";
 import { type Key, KeyReader } from "./keys.js";
@@ -13,8 +14,7 @@ const TICK_MS = 100;
 const MAIN = "";
 
 export interface TypistPorts {
-  /** Codex says nothing before its first turn, but shows the cursor only while its prompt has the focus. */
-  promptSign: "session" | "cursor";
+  promptSign: Launch["promptSign"];
   toAgent(input: string): void;
   /** The model is about to get the whole of this review. */
   shown(id: string): Promise<unknown>;

@@ -70,13 +70,11 @@ function toApproval(text: string): Reply {
 function toQuestion({ card: { options, freeText } }: Ask, text: string): Reply {
   const word = fold(text);
   const isNumber = /^\d+$/.test(word);
-  const option = (isNumber && options[Number(word) - 1]) || options.find((each) => fold(each) === word);
-  if (option) {
-    const isUnique = options.indexOf(option) === options.lastIndexOf(option);
-    return { decide: { choice: "answer", text: isUnique ? option : word } };
-  }
+  const isListed = isNumber && options[Number(word) - 1] !== undefined;
+  const option = isListed ? Number(word) - 1 : options.findIndex((each) => fold(each) === word);
+  if (option >= 0) return { decide: { choice: "answer", text: options[option], option } };
   if (word === "n") return { decide: { choice: "deny" } };
-  if (freeText) return { decide: { choice: "answer", text } };
+  if (freeText) return { decide: { choice: "answer", text, option: null } };
   if (WORDS.get(word) === "deny") return { decide: { choice: "deny" } };
   if (isNumber || WORDS.has(word)) return { hint: `Choose an option from 1 to ${options.length}.` };
   return { decide: { choice: "deny", text } };

@@ -5,6 +5,7 @@ import { placesInCode } from "./code-places.js";
 import { type Findings, findSecrets } from "./find.js";
 import { Allow, DESTROYS, type Passage, uniformPassage } from "./places.js";
 import { type Occurrence, searchFor } from "./search.js";
+import { SECRET_ADDRESS } from "./shapes.js";
 import { isShellScript, placesInShell } from "./shell-places.js";
 
 /** One string of a call, and what will be done with it. */
@@ -21,6 +22,7 @@ export interface CallText {
 const MAX_ROUNDS = 3;
 /** Code within shell within code. Deeper than this, nothing is masked. */
 const MAX_DEPTH = 3;
+const ENDS_SECRET_ADDRESS = new RegExp(`${SECRET_ADDRESS}$`);
 
 /** Every value that looks like a secret. Enough for text that nobody can approve. */
 export function candidatesIn(texts: Pick<CallText, "text" | "name">[]): Map<string, boolean> {
@@ -103,6 +105,7 @@ function isInert({ text, allows, slots }: Judged, { start, end }: Occurrence, ev
 
 /** In any language: part of a host or a path, or what a line of a script runs or deletes. */
 function isPartOfTarget(text: string, start: number, end: number, inSlot: boolean): boolean {
+  if (inSlot && ENDS_SECRET_ADDRESS.test(text.slice(Math.max(0, start - 240), start))) return false;
   const before = text.slice(Math.max(0, start - 80), start);
   const after = text.slice(end, end + 140);
   if (before.endsWith("://")) return !/^(?::[\w.~%-]*)?@/.test(after);

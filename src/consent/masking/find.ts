@@ -1,4 +1,5 @@
 // Finds the values in a text that look like secrets. Whether they may be masked is decided elsewhere.
+import { SECRET_ADDRESS, TOKEN_SHAPES } from "./shapes.js";
 
 /** Longer than any real token. A longer value is shown. */
 export const MAX_SECRET_LENGTH = 8192;
@@ -19,9 +20,18 @@ const SECRET_NAME = new RegExp(`(?:${NAME})$`, "i");
 const GAP = "[ \\t]{0,16}";
 const ASSIGN = `(?:\\\\?["'])?\\]?${GAP}(?::${GAP}(?:str|string)${GAP}=|:=|=>|[:=])${GAP}`;
 
+/** A command that stores a secret, up to where its own arguments begin. */
+const STORES_SECRET = [
+  "secrets?[ :](?:set|put|create|add|update)",
+  "create secret|(?:create|update)-secret|put-secret-value|put-parameter",
+  "kv (?:put|patch)|config set --secret",
+].join("|");
+
 interface Lead {
   /** Matches up to the value or its opening quote. */
   pattern: RegExp;
+  /** Set if it counts only inside a match of this. */
+  within?: RegExp;
   /** What the value must match, if not the usual. */
   value?: RegExp;
   /** Set where nothing but a credential can stand, so that a plain word is one too. */
@@ -44,6 +54,21 @@ const LEADS: Lead[] = [
   { pattern: new RegExp(`authorization${ASSIGN}`, "gi") },
   { pattern: /:\/\/[\w.%+-]{0,128}:/g, value: /[\w.~%!*+=^-]+(?=@)/y, certain: true },
   { pattern: /\bcurl [^\n;|&]{0,200}?(?<= )(?:-u|--user)[ =]?["']?[\w.@+-]{0,128}:/g, certain: true },
+  { pattern: new RegExp(SECRET_ADDRESS, "g"), value: /[\w-]+/y, certain: true },
+  // `set NAME VALUE`, where the name says that it is a secret.
+  {
+    pattern: new RegExp(
+      `(?:set(?:x|env)?|config) {1,4}(?:-[\\w-]{1,24} ){0,3}[^\\s;|&=]{0,80}(?:${NAME}|_key|_pat)["']? +`,
+      "gi",
+    ),
+  },
+  // Whatever such a command is given as the value, under any name.
+  {
+    within: new RegExp(`(?:${STORES_SECRET}) (?:[^\\n;|&\\\\]|\\\\[^]){1,${MAX_SECRET_LENGTH}}`, "g"),
+    pattern:
+      / (?:(?:-b|--(?:body|value|data|secret-string))[ =]|(?:--from-literal[ =])?["']?\w[\w.-]{0,80}=)/g,
+  },
+  { pattern: /(?:secrets? (?:set|put)|config set --secret) ["']?[\w.:/][\w.:/-]{0,80}["']? +/g },
 ];
 
 // No pattern for a value takes in a space, a quote, a backslash, a bracket or one of ; | < > `.
@@ -53,25 +78,8 @@ const QUOTED: Record<string, RegExp> = {
   "'": /[\w!#$%&*+,./:=?@^~-]+(?=\\?')/y,
 };
 
-/** A token begins a word, or follows a newline or a tab that is written as `\n` or `\t`. */
-const SHAPES = new RegExp(
-  `(?:(?<![\\w-])|(?<=\\\\[nt])|(?<=^-))(?:${[
-    "sk-[\\w-]{16,}",
-    "[sr]k_(?:live|test)_\\w{12,}",
-    "(?:gh[pousr]|github_pat|hf|npm|gsk|whsec|dop_v1|shpat)_[A-Za-z0-9]{16}\\w*",
-    "(?:glpat|xox[abeprs]|xapp|xai|pypi|pplx|tvly)-[\\w-]{16,}",
-    "A[KS]IA[A-Z0-9]{16}\\b",
-    "AIza[\\w-]{30,}",
-    "ya29\\.[\\w-]{20,}",
-    "SG\\.[\\w-]{16,64}\\.[\\w-]{16,}",
-    "eyJ[\\w-]{8,}\\.eyJ[\\w-]{8,}\\.[\\w-]{8,}",
-    "\\d{8,10}:AA[\\w-]{30,}",
-  ].join("|")})`,
-  "gm",
-);
-
-/** What every lead, shape and key contains, so that most texts are done with after one pass. */
-const HINT = /[=:_]|--|-[pau]|Bearer|[a-z]-[\w-]{16}|A[KS]IA|AIza|ya29|SG\.|eyJ/;
+/** Each lead, shape and key holds one of these, so that most short texts are done with after one pass. */
+const HINT = /[=:_]|--|-[pau]|Bearer|set|[\w.~-]{19}/;
 
 export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name.slice(-32)) || /[A-Z]_(?:KEY|PAT)$/.test(name);
@@ -90,8 +98,11 @@ export function findSecrets(text: string, name = ""): Findings {
     if (couldBeSecret(value, scheme !== "")) found.values.set(value, false);
   }
   if (!HINT.test(text)) return found;
-  for (const lead of LEADS) followLead(lead, text, found);
-  for (const [token] of allMatches(SHAPES, text)) {
+  for (const lead of LEADS) {
+    if (!lead.within) followLead(lead, text, 0, found);
+    else for (const part of allMatches(lead.within, text)) followLead(lead, part[0], part.index, found);
+  }
+  for (const [token] of allMatches(TOKEN_SHAPES, text)) {
     if (token.length <= MAX_SECRET_LENGTH && !isPlainWords(token)) found.values.set(token, true);
   }
   if (text.includes("PRIVATE KEY")) for (const line of privateKeyLines(text)) found.values.set(line, true);
@@ -101,13 +112,14 @@ export function findSecrets(text: string, name = ""): Findings {
 function followLead(
   { pattern, value: valuePattern, certain = false }: Lead,
   text: string,
+  offset: number,
   found: Findings,
 ): void {
   for (const lead of allMatches(pattern, text)) {
     let start = pattern.lastIndex;
     const opening = valuePattern ? "" : matchAt(/\\?["']/y, text, start);
     start += opening.length;
-    found.slots.add(start);
+    found.slots.add(offset + start);
     const quoted = QUOTED[opening.slice(-1)];
     const whole = quoted ? matchAt(quoted, text, start) : "";
     const run = whole || matchAt(valuePattern ?? BARE, text, start);

@@ -1,18 +1,34 @@
-import type { Caller, Core, Feature } from "../../bridge/core.js";
+import type { Logger } from "pino";
 import type { Ask } from "../../protocol/ask.js";
 import { DecisionMessage } from "../../protocol/decision.js";
 import { ShoninError } from "../../protocol/errors.js";
 import { parseJson } from "../../protocol/parse.js";
 import type { Purpose } from "../../protocol/passkeys.js";
 import { parseWith } from "../../protocol/validate.js";
+import type { AskQueue } from "../../queue/queue.js";
+import type { CredentialRegistry } from "../../server/credential.js";
+import type { Caller, Feature } from "../../server/feature.js";
 import { isAddress, isLoopback } from "../../server/hosts.js";
+import type { Hub } from "../../server/hub.js";
+import type { Addresses } from "../../server/listen.js";
+import type { Database } from "../../store/database.js";
+import type { DecisionGuard } from "../decisions.js";
 import { Challenges, decisionChallenge } from "./challenges.js";
 import { Keyring } from "./keyring.js";
 import { checkAssertion, checkCreation, creationOptions, requestOptions } from "./webauthn.js";
 
+interface PasskeyNeeds {
+  db: Database;
+  queue: AskQueue;
+  credentials: CredentialRegistry;
+  hub: Hub;
+  logger: Logger;
+  addresses(): Addresses;
+}
+
 /** While any passkey is kept, the gravest decisions and every change to the passkeys need one. */
-export function passkeyFeature(core: Core): Feature {
-  const keyring = new Keyring(core.db);
+export function passkeyFeature(needs: PasskeyNeeds): Feature & { guard: DecisionGuard } {
+  const keyring = new Keyring(needs.db);
   const challenges = new Challenges();
   const isOn = (): boolean => keyring.all().length > 0;
   /** Leave to create one lapses when the passkeys change, so it cannot be got early and used once they are on. */
@@ -20,8 +36,8 @@ export function passkeyFeature(core: Core): Feature {
 
   function announce({ credential }: Caller, change: string): void {
     generation++;
-    core.logger.info({ by: credential.id, change }, "passkeys changed");
-    core.hub.broadcast("passkeys", keyring.describe());
+    needs.logger.info({ by: credential.id, change }, "passkeys changed");
+    needs.hub.broadcast("passkeys", keyring.describe());
   }
 
   function missing(what: string): ShoninError {
@@ -43,16 +59,17 @@ export function passkeyFeature(core: Core): Feature {
     if (purpose.for === "adding") return challenges.issue(device, "add");
     if (purpose.for === "removing") return challenges.issue(device, `remove ${purpose.id}`);
     const { ask, choice } = parseWith(DecisionMessage, parseJson(purpose.message));
-    return isGrave(core.queue.require(ask).ask, choice) ? decisionChallenge(device, purpose.message) : null;
+    return isGrave(needs.queue.require(ask).ask, choice) ? decisionChallenge(device, purpose.message) : null;
   }
 
-  core.decisionGuards.push(async ({ ask, decision: { choice }, signed, caller }) => {
+  const guard: DecisionGuard = async ({ ask, decision: { choice }, signed, caller }) => {
     if (!isGrave(ask, choice) || !isOn()) return;
     const what = choice === "always" ? "Allowing always" : "Allowing a smart-denied call";
     await demand(what, signed.passkey, decisionChallenge(caller.credential.id, signed.message));
-  });
+  };
 
   return {
+    guard,
     handlers: {
       "passkeys.list": () => keyring.describe(),
       "passkeys.challenge": async (purpose, { credential, origin }) => {
@@ -64,18 +81,18 @@ export function passkeyFeature(core: Core): Feature {
       },
       "passkeys.begin": async ({ proof }, caller) => {
         const device = caller.credential.id;
-        const origin = originToEnrolAt(caller, core.addresses().publicUrl);
+        const origin = originToEnrolAt(caller, needs.addresses().publicUrl);
         if (isOn()) await demand("Adding another passkey", proof, challenges.take(device, "add"));
         const challenge = challenges.issue(device, `create ${generation}`);
         return { options: await creationOptions(origin, challenge, keyring.all()) };
       },
       "passkeys.add": async ({ response }, caller) => {
         const { id: device, name } = caller.credential;
-        const origin = originToEnrolAt(caller, core.addresses().publicUrl);
+        const origin = originToEnrolAt(caller, needs.addresses().publicUrl);
         const began = generation;
         const challenge = challenges.take(device, `create ${began}`);
         const made = challenge && (await checkCreation(response, origin, challenge));
-        if (!made || began !== generation || !core.credentials.get(device)) {
+        if (!made || began !== generation || !needs.credentials.get(device)) {
           throw new ShoninError(
             "forbidden",
             "This passkey was not begun here, or came too late. Start again.",

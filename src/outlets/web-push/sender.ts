@@ -1,68 +1,48 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Core } from "../../bridge/core.js";
 import { escapeLine } from "../../consent/index.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 import type { Notice } from "../../protocol/push.js";
+import type { Delivery, OutletNeeds } from "../outlet.js";
 import { checkEndpoint } from "./endpoints.js";
 import type { Subscription, Subscriptions } from "./subscriptions.js";
 
-export interface Push {
-  /** Asked before each try. Null if there is no longer anything to say. */
-  notice(subscription: Subscription): Notice | null;
+interface Push {
+  notice(subscription: Subscription): Notice;
   /** The push service keeps it until then for a phone that is off. */
   expiresAtMs: number;
 }
 
-interface Failure {
+interface Failure extends Delivery {
   error: string;
   isGone?: boolean;
-  /** Set if another try may work: how long the service asks to be left alone. */
-  retryAfterMs?: number;
 }
 
 const TIMEOUT_MS = 10_000;
-const RETRY_MS = [1000, 5000, 20_000];
 /** Apple refuses a contact at localhost, and a bridge with no public address has no other. */
 const NO_CONTACT = "mailto:shonin@example.com";
 
-/** Posts to the push services. No device waits for another's. */
+/** Posts to the push services. */
 export class Sender {
-  /** Each device's latest push. A newer one ends its retries. */
-  private readonly latest = new Map<string, Push>();
   private stopped = false;
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: OutletNeeds,
     private readonly subscriptions: Subscriptions,
   ) {}
 
   async keys(): Promise<{ publicKey: string; privateKey: string }> {
     const { generateVAPIDKeys } = await import("web-push");
-    return JSON.parse(this.core.db.metaOr("vapid", () => JSON.stringify(generateVAPIDKeys())));
+    return JSON.parse(this.needs.db.metaOr("vapid", () => JSON.stringify(generateVAPIDKeys())));
   }
 
-  async send(device: string, push: Push): Promise<void> {
-    this.latest.set(device, push);
-    for (const pauseMs of [...RETRY_MS, null]) {
-      const retryAfterMs = (await this.tryOnce(device, push))?.retryAfterMs;
-      if (retryAfterMs === undefined || pauseMs === null) break;
-      const waitMs = Math.max(pauseMs, retryAfterMs);
-      if (Date.now() + waitMs > push.expiresAtMs) break;
-      await sleep(waitMs, undefined, { ref: false });
-      if (this.stopped || this.latest.get(device) !== push) break;
-    }
-    if (this.latest.get(device) === push) this.latest.delete(device);
-  }
-
-  async tryOnce(device: string, push: Push): Promise<Failure | null> {
+  async send(device: string, push: Push): Promise<Delivery> {
     const [{ sendNotification }, keys] = await Promise.all([import("web-push"), this.keys()]);
     // Read after the last wait, so that a device that was revoked meanwhile gets nothing.
     const subscription = this.stopped ? undefined : this.subscriptions.of(device);
-    const notice = subscription && push.notice(subscription);
-    if (!subscription?.endpoint || !notice) return null;
+    if (!subscription?.endpoint) return {};
+    const notice = push.notice(subscription);
     const { endpoint, p256dh, auth } = subscription;
-    const { pushHosts, pushContact } = this.core.settings;
-    const { publicUrl, reachable } = this.core.addresses();
+    const { pushHosts, pushContact } = this.needs.settings;
+    const { publicUrl, reachable } = this.needs.addresses();
     let failure: Failure | null = null;
     try {
       checkEndpoint(endpoint, pushHosts);
@@ -74,10 +54,10 @@ export class Sender {
       });
     } catch (error) {
       failure = failureOf(error, new URL(endpoint).hostname);
-      this.core.logger.warn({ device, reason: failure.error }, "push failed");
+      this.needs.logger.warn({ device, reason: failure.error }, "push failed");
     }
     if (!this.stopped) this.subscriptions.record(endpoint, failure?.error ?? null, failure?.isGone ?? false);
-    return failure;
+    return failure ?? {};
   }
 
   stop(): void {

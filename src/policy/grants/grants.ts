@@ -1,43 +1,28 @@
 import { createHash } from "node:crypto";
-import type { Ask } from "../../protocol/ask.js";
-import type { Bilingual } from "../../protocol/card.js";
 import type { Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Grant } from "../../protocol/grants.js";
-import type { StandingGrants } from "../../queue/ports.js";
-import type { AskRecord, Decision } from "../../queue/record.js";
+import type { GrantKeeper, Policy, Ruling, SourceGrant } from "../../queue/ports.js";
+import type { AskRecord } from "../../queue/record.js";
 import type { Database } from "../../store/database.js";
-import { HeldGrants } from "./held.js";
-
-/** A grant in a source's own terms: a class of calls, in one session or (null) in all. */
-export interface SourceGrant {
-  class: string;
-  session: string | null;
-}
-
-/** A source that keeps standing grants of its own. `list` and `revoke` reject when it cannot be reached. */
-export interface GrantKeeper {
-  source: Ask["source"];
-  list(): Promise<(SourceGrant & { subject: string; reach: Bilingual })[]>;
-  revoke(grant: SourceGrant): Promise<void>;
-}
+import type { HeldGrants } from "./held.js";
 
 type Origin = Pick<Grant, "askId" | "by" | "createdAt">;
 
 /** Every standing grant in one list: those that the bridge holds, and those that its sources do. */
-export class Grants implements StandingGrants {
-  readonly held: HeldGrants;
-  readonly keepers = new Map<string, GrantKeeper>();
+export class Grants implements Policy {
+  constructor(
+    private readonly db: Database,
+    private readonly held: HeldGrants,
+    private readonly keepers: () => GrantKeeper[],
+  ) {}
 
-  constructor(private readonly db: Database) {
-    this.held = new HeldGrants(db);
+  consider(record: AskRecord): Ruling | null {
+    return this.held.covering(record);
   }
 
-  answer(record: AskRecord): Decision | null {
-    return this.held.spend(record);
-  }
-
-  record(record: AskRecord): void {
+  /** Makes the grant that the ask's decision asked for, or notes where the source's own came from. */
+  closed(record: AskRecord): void {
     this.held.makeFor(record);
     const { ask, sourceGrant } = record;
     if (!sourceGrant || (ask.choice !== "session" && ask.choice !== "always")) return;
@@ -98,7 +83,7 @@ export class Grants implements StandingGrants {
   private async atSources() {
     const unreachable: string[] = [];
     const lists = await Promise.all(
-      [...this.keepers.values()].map(async (keeper) => {
+      this.keepers().map(async (keeper) => {
         const grants = await keeper.list().catch(() => void unreachable.push(keeper.source.name));
         return (grants ?? []).map((grant) => ({ id: idOf(keeper.source.id, grant), keeper, grant }));
       }),

@@ -1,8 +1,9 @@
-import { randomBytes, randomUUID } from "node:crypto";
-import { CONVERSATION_GRANT_MS, heldReach } from "../../consent/reach.js";
+import { randomBytes } from "node:crypto";
+import { CONVERSATION_GRANT_MS, heldReachOf } from "../../consent/index.js";
 import type { Decider } from "../../protocol/ask.js";
 import type { Grant } from "../../protocol/grants.js";
-import type { AskRecord, Decision } from "../../queue/record.js";
+import type { Ruling } from "../../queue/ports.js";
+import type { AskRecord } from "../../queue/record.js";
 import type { Database } from "../../store/database.js";
 
 const RETRY_GRANT_MS = 5 * 60_000;
@@ -15,17 +16,10 @@ interface Row {
 
 /** The grants that the bridge holds. Each covers one exact call of one source, and answers it with `once`. */
 export class HeldGrants {
-  /** The calls that have had a grant since this bridge began. Any other call needs no query. */
-  private readonly fingerprints: Set<string>;
-
-  constructor(private readonly db: Database) {
-    this.fingerprints = new Set(
-      db.all<{ fingerprint: string }>("SELECT fingerprint FROM held_grants").map((row) => row.fingerprint),
-    );
-  }
+  constructor(private readonly db: Database) {}
 
   list(): Grant[] {
-    const sql = "SELECT id, uses, listing FROM held_grants WHERE expires_at > ? ORDER BY rowid";
+    const sql = "SELECT id, uses, listing FROM unrevoked_grants WHERE expires_at > ? ORDER BY place";
     return this.db.all<Row>(sql, new Date().toISOString()).map(grantOf);
   }
 
@@ -42,24 +36,33 @@ export class HeldGrants {
     );
   }
 
-  spend({ ask, terms }: AskRecord): Decision | null {
-    if (!terms || !this.fingerprints.has(terms.fingerprint) || !ask.offered.includes("once")) return null;
-    const [grant] = this.db
-      .all<Row>(
-        `SELECT id, uses, listing FROM held_grants
-         WHERE fingerprint = ? AND source_id = ? AND expires_at > ? AND (session IS NULL OR session = ?)
-         ORDER BY session IS NULL`,
-        terms.fingerprint,
-        ask.source.id,
-        new Date().toISOString(),
-        terms.session,
-      )
-      .map(grantOf);
-    if (!grant) return null;
-    if (grant.scope === "retry") this.revoke(grant.id);
-    else this.db.run("UPDATE held_grants SET uses = uses + 1 WHERE id = ?", grant.id);
-    const by: Decider = { kind: "grant", id: grant.id, name: `a grant from ${grant.by?.name}` };
-    return { id: randomUUID(), choice: "once", grant: null, text: null, by, proof: null };
+  /** A write is covered only while its files are as the grant's diff showed them, or as it would leave them. */
+  covering({ ask, terms }: AskRecord): Ruling | null {
+    if (!terms) return null;
+    const row = this.db.get<Row>(
+      `SELECT id, uses, listing FROM unrevoked_grants
+       WHERE fingerprint = @fingerprint AND source_id = @source AND expires_at > @now
+         AND (session IS NULL OR session = @session) AND (@changesNothing OR files IS @files)
+       ORDER BY session IS NULL`,
+      {
+        fingerprint: terms.fingerprint,
+        source: ask.source.id,
+        now: new Date().toISOString(),
+        session: terms.session,
+        changesNothing: Number(terms.changesNothing ?? false),
+        files: terms.files ?? null,
+      },
+    );
+    if (!row) return null;
+    const { id, scope, by } = grantOf(row);
+    return {
+      does: "allow",
+      by: { kind: "grant", id, name: `a grant from ${by?.name}` },
+      spend: () => {
+        if (scope === "retry") this.revoke(id);
+        else this.db.run("UPDATE held_grants SET uses = uses + 1 WHERE id = ?", id);
+      },
+    };
   }
 
   /** Makes the grant, if any, that the decision which allowed this ask asked for. */
@@ -79,7 +82,7 @@ export class HeldGrants {
 
   private make(
     { ask, terms }: AskRecord,
-    scope: keyof typeof heldReach,
+    scope: Exclude<Grant["scope"], "always">,
     lifeMs: number,
     by: Decider,
   ): string | undefined {
@@ -93,7 +96,7 @@ export class HeldGrants {
       source: ask.source,
       subject: ask.card.tool,
       detail: ask.card.specifics,
-      reach: heldReach[scope],
+      reach: heldReachOf(terms.sandbox)[scope],
       askId: ask.id,
       by,
       createdAt: now.toISOString(),
@@ -102,15 +105,15 @@ export class HeldGrants {
     };
     this.db.run("DELETE FROM held_grants WHERE expires_at <= ?", grant.createdAt);
     this.db.run(
-      "INSERT INTO held_grants (id, source_id, fingerprint, session, expires_at, listing) VALUES (?, ?, ?, ?, ?, ?)",
+      "INSERT INTO held_grants (id, source_id, fingerprint, session, expires_at, files, listing) VALUES (?, ?, ?, ?, ?, ?, ?)",
       grant.id,
       ask.source.id,
       terms.fingerprint,
       scope === "time" ? null : terms.session,
       grant.expiresAt,
+      terms.files ?? null,
       JSON.stringify(grant),
     );
-    this.fingerprints.add(terms.fingerprint);
     return grant.id;
   }
 }

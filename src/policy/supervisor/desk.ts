@@ -1,11 +1,24 @@
-import type { Core } from "../../bridge/core.js";
-import { presentText } from "../../consent/index.js";
-import type { Ask } from "../../protocol/ask.js";
+import type { Logger } from "pino";
+import type { Ask, Decider } from "../../protocol/ask.js";
 import type { Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { SupervisorAnswer } from "../../protocol/supervisor.js";
-import type { Peer } from "../../server/hub.js";
-import { ASKS_PER_CONVERSATION, excerptOf, holdingMs, isOptedIn } from "./rules.js";
+import type { Ruling } from "../../queue/ports.js";
+import type { AskQueue } from "../../queue/queue.js";
+import type { Relay } from "../../relay/relay.js";
+import type { Secrets } from "../../relay/secrets.js";
+import type { Background } from "../../server/feature.js";
+import type { Hub, Peer } from "../../server/hub.js";
+import { ASKS_PER_CONVERSATION, excerptOf, holdingMs, isOptedIn } from "./terms.js";
+
+export interface DeskNeeds {
+  queue: AskQueue;
+  relay: Relay;
+  secrets: Secrets;
+  hub: Hub;
+  logger: Logger;
+  background: Background;
+}
 
 interface Held {
   ask: Ask;
@@ -19,7 +32,7 @@ export class Desk {
   private readonly held = new Map<string, Held>();
 
   constructor(
-    private readonly core: Core,
+    private readonly needs: DeskNeeds,
     private readonly peer: Peer,
     private readonly terms: { sources: string[]; waitSeconds: number },
   ) {}
@@ -28,20 +41,30 @@ export class Desk {
     return isOptedIn(ask, this.terms.sources);
   }
 
-  /** Takes the ask, unless it is short of time or its conversation has its share here already. */
-  offer(ask: Ask): void {
+  /** Holds the ask, unless it is short of time or its conversation has its share here already. */
+  consider(ask: Ask): Ruling | null {
     const ms = holdingMs(ask, this.terms.waitSeconds * 1000, Date.now());
-    const siblings = [...this.held.values()].filter(
-      (held) => held.ask.conversation.id === ask.conversation.id,
-    );
-    if (ms === null || siblings.length >= ASKS_PER_CONVERSATION) return;
+    const siblings = this.needs.queue
+      .list(ask.source.id)
+      .filter(
+        (other) => other.ask.holder === "supervisor" && other.ask.conversation.id === ask.conversation.id,
+      );
+    if (ms === null || siblings.length >= ASKS_PER_CONVERSATION) return null;
+    return { does: "hold", by: this.decider, take: (record) => this.take(record.ask, ms) };
+  }
+
+  private get decider(): Decider {
+    const { id, name } = this.peer.credential;
+    return { kind: "supervisor", id, name };
+  }
+
+  private take(ask: Ask, ms: number): void {
     const { id } = ask;
     const { text, cut } = excerptOf(ask.shown);
-    const silence = setTimeout(() => this.core.background(this.pass(id, "It was silent.")), ms);
+    const silence = setTimeout(() => this.needs.background(this.pass(id, "It was silent.")), ms);
     this.held.set(id, { ask, cut, shown: false, silence });
-    this.core.background(this.core.queue.annotate(id, { holder: "supervisor" }));
     const passesAt = new Date(Date.now() + ms).toISOString();
-    this.core.hub.tell(this.peer, "review", { id, text, cut, passesAt });
+    this.needs.hub.tell(this.peer, "review", { id, text, cut, passesAt });
   }
 
   markShown(id: string): void {
@@ -50,8 +73,8 @@ export class Desk {
 
   async answer({ id, decision, reason }: SupervisorAnswer): Promise<Result<"supervisor.answer">> {
     const { ask, cut, shown } = this.require(id);
-    const { db, activity, relay } = this.core;
-    const shownText = presentText(reason, db.secret, activity.secretsOf(ask.conversation.id));
+    const { secrets, relay } = this.needs;
+    const shownText = secrets.present(ask.conversation.id, reason);
     if (decision === "owner") {
       await this.pass(id, shownText);
       return { outcome: "owner", message: "Left to the owner." };
@@ -63,7 +86,6 @@ export class Desk {
         message: "You were not shown all of this call, so it is left to the owner.",
       };
     }
-    const { credential } = this.peer;
     try {
       await relay.decide({
         askId: id,
@@ -72,7 +94,7 @@ export class Desk {
         grant: null,
         text: decision === "deny" ? reason : null,
         shownText,
-        by: { kind: "supervisor", id: credential.id, name: credential.name },
+        by: this.decider,
         proof: null,
       });
     } catch (error) {
@@ -89,7 +111,7 @@ export class Desk {
   drop(id: string): boolean {
     clearTimeout(this.held.get(id)?.silence);
     if (!this.held.delete(id)) return false;
-    this.core.hub.tell(this.peer, "review_ended", { id });
+    this.needs.hub.tell(this.peer, "review_ended", { id });
     return true;
   }
 
@@ -99,8 +121,8 @@ export class Desk {
 
   private async pass(id: string, why: string): Promise<void> {
     if (!this.drop(id)) return;
-    this.core.logger.info({ ask: id, supervisor: this.peer.credential.id, why }, "ask passed to the owner");
-    await this.core.queue.annotate(id, { holder: "owner" });
+    this.needs.logger.info({ ask: id, supervisor: this.peer.credential.id, why }, "ask passed to the owner");
+    await this.needs.queue.annotate(id, { holder: "owner" });
   }
 
   private require(id: string): Held {

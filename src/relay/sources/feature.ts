@@ -1,57 +1,42 @@
-import type { Caller, Core, Feature } from "../../bridge/core.js";
-import { readSettings } from "../../home/settings.js";
 import type { Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Named, Raise } from "../../protocol/sources.js";
 import type { AskRecord, Outcome } from "../../queue/record.js";
 import { changed } from "../../queue/transitions.js";
-import { draftOf, sourceIdOf } from "./request.js";
-import { endingOf, Waiters } from "./waiters.js";
+import type { CredentialRegistry } from "../../server/credential.js";
+import type { Caller, Feature } from "../../server/feature.js";
+import type { Secrets } from "../secrets.js";
+import { askerOf, type KnownAgent, requestOf, sourceIdOf } from "./request.js";
+import { endingOf, type WaiterNeeds, Waiters } from "./waiters.js";
+
+interface SourceNeeds extends WaiterNeeds {
+  secrets: Secrets;
+  credentials: Pick<CredentialRegistry, "devices">;
+  agents: readonly KnownAgent[];
+}
 
 const STALE = "What would run has changed since this was asked. Deny it, so that the agent asks anew.";
 
 /** Serves every source but Hermes. A source names only its own asks, and never says who decided what. */
-export function agentFeature(core: Core): Feature {
-  const { queue, relay, credentials, db } = core;
-  const waiters = new Waiters(core);
+export function sourceFeature(needs: SourceNeeds): Feature {
+  const { queue, credentials, secrets, agents } = needs;
+  const waiters = new Waiters(needs);
 
   async function raise(params: Raise, { credential, peer }: Caller): Promise<Result<"source.raise">> {
     if (!peer) throw new ShoninError("bad_request", "Raise an ask on /v1/socket, where its verdict is sent.");
-    const draft = draftOf(params, credential, db.secret);
+    const agent = agents.find(({ id }) => id === params.agent) ?? { id: params.agent, title: params.agent };
+    const who = askerOf(agent, credential);
+    const request = requestOf(params, agent, who, secrets.key);
     const devices = credentials.devices().length;
-    const result = (record: AskRecord): Result<"source.raise"> => ({
-      ask: record.ask.id,
-      devices,
-      ending: record.ask.settledAt ? endingOf(record) : null,
-    });
-
-    const checkRepeat = ({ ask, winner }: AskRecord): void => {
-      if (ask.digest !== draft.digest) {
-        throw new ShoninError("bad_request", "That request id has been used for another ask.");
-      }
-      if (winner) throw new ShoninError("already_decided", "That request has had its verdict.");
+    const hasNobody = params.needsDevice && devices === 0 && !queue.find(who.source.id, request.key);
+    const unasked: Outcome = {
+      state: params.canHandBack ? "handed_back" : "blocked",
+      cause: "nobody_to_ask",
     };
-
-    // Checked now as well, so that a refused request does not take an open ask from its connection.
-    const open = queue.findOpen(draft.source.id, draft.key);
-    if (open) checkRepeat(open);
-    if (params.needsDevice && devices === 0 && !queue.find(draft.source.id, draft.key)) {
-      const state = params.canHandBack ? "handed_back" : "blocked";
-      return result(await queue.raiseClosed(draft, { state, cause: "nobody_to_ask" }));
-    }
-
-    waiters.add(draft.source.id, draft.key, peer);
-    try {
-      // A source that raises an ask again has not had the verdict that was on its way.
-      const lost = open?.decisions.at(-1);
-      if (open && lost) core.background(queue.doubt(open.ask.id, lost.id));
-      const record = await relay.raise(draft, checkRepeat);
-      if (record.ask.settledAt) waiters.remove(draft.source.id, draft.key);
-      return result(record);
-    } catch (error) {
-      waiters.remove(draft.source.id, draft.key);
-      throw error;
-    }
+    const record = await waiters.wait(who, request.key, peer, (channel) =>
+      hasNobody ? channel.raiseClosed(request, () => unasked) : channel.raise(request, checkRepeat),
+    );
+    return { ask: record.ask.id, devices, ending: record.ask.settledAt ? endingOf(record) : null };
   }
 
   function own({ agent, request }: Named, { credential }: Caller): AskRecord {
@@ -78,8 +63,9 @@ export function agentFeature(core: Core): Feature {
           : settle(record, { choice, decision });
       },
       "source.refuse": async (receipt, caller) => {
-        const { ask } = own(receipt, caller);
-        await relay.refused(ask.id, receipt.decision, new ShoninError("stale_decision", STALE));
+        const { ask, key } = own(receipt, caller);
+        const why = new ShoninError("stale_decision", STALE);
+        await waiters.channelOf(ask.source.id)?.refuse(key, receipt.decision, why);
         return {};
       },
       "source.withdraw": async (named, caller) => {
@@ -98,14 +84,12 @@ export function agentFeature(core: Core): Feature {
         return {};
       },
     },
-    isBusy: () => {
-      try {
-        return Boolean(readSettings(core.home).agents?.length);
-      } catch {
-        // Somebody is editing the file.
-        return true;
-      }
-    },
     stop: () => waiters.stop(),
   };
+}
+
+function checkRepeat({ ask, winner }: AskRecord, digest: string): void {
+  if (ask.digest !== digest)
+    throw new ShoninError("bad_request", "That request id has been used for another ask.");
+  if (winner) throw new ShoninError("already_decided", "That request has had its verdict.");
 }

@@ -1,9 +1,12 @@
 // `doctor --ping`: an ask that runs nothing goes out to the devices, and its answer comes back.
 import { type BridgeFlags, openSource } from "../../agents/access.js";
-import { note } from "../../cli/output.js";
 import { error, type Finding, ok } from "../../protocol/finding.js";
 
-export async function ping(bridge: BridgeFlags, waitSeconds: number): Promise<Finding[]> {
+export async function ping(
+  bridge: BridgeFlags,
+  waitSeconds: number,
+  tell: (text: string) => void,
+): Promise<Finding[]> {
   const source = await openSource("doctor", bridge);
   const started = new Date();
   try {
@@ -13,7 +16,7 @@ export async function ping(bridge: BridgeFlags, waitSeconds: number): Promise<Fi
       waitMs: waitSeconds * 1000,
       needsDevice: true,
       onRaised: ({ ask }) =>
-        note(`Answer the test ask ${ask} on a device, either way, within ${waitSeconds} s.`),
+        tell(`Answer the test ask ${ask} on a device, either way, within ${waitSeconds} s.`),
     });
     const seconds = ((Date.now() - started.getTime()) / 1000).toFixed(1);
     if (by) return [ok("ping", `The test ask was answered by ${by.name} after ${seconds} s.`)];

@@ -1,4 +1,4 @@
-export type KeyPath = (string | number)[];
+import { type KeyPath, valueAt } from "../../home/values.js";
 
 /** Reads and edits one kind of settings file, touching only the text of the value that changes. */
 export interface Format {
@@ -41,14 +41,6 @@ export function insertLines(text: string, offset: number, lines: string[]): stri
   const eol = lineEnding(text);
   const unterminated = offset > 0 && text[offset - 1] !== "\n";
   return splice(text, offset, offset, (unterminated ? eol : "") + lines.join(eol) + eol);
-}
-
-export function isMap(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
-}
-
-export function valueAt(data: unknown, at: KeyPath): unknown {
-  return at.reduce((parent, key) => (parent as Record<string, unknown> | null | undefined)?.[key], data);
 }
 
 /** A copy of `data` with one change, as `Format.set` makes it. Nothing that `data` shares is altered. */

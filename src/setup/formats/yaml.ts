@@ -16,17 +16,8 @@ import {
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
-import {
-  type Format,
-  insertLines,
-  type KeyPath,
-  lineStart,
-  nextLine,
-  SyntaxProblem,
-  splice,
-  valueAt,
-  withValue,
-} from "./format.js";
+import { type KeyPath, valueAt } from "../../home/values.js";
+import { type Format, insertLines, lineStart, nextLine, SyntaxProblem, splice, withValue } from "./format.js";
 
 /** As PyYAML reads it: `off` is a boolean, `<<` merges, and the last of two equal keys wins. */
 const DIALECT = { version: "1.1", uniqueKeys: false, logLevel: "error", prettyErrors: false } as const;

@@ -1,4 +1,6 @@
-import { digestOf } from "../../consent/index.js";
+import { isDeepStrictEqual } from "node:util";
+import { digestOf, isPresentationOf } from "../../consent/index.js";
+import type { Ask } from "../../protocol/ask.js";
 import type { ChainLink } from "../../protocol/asks.js";
 import type { DecisionMessage } from "../../protocol/decision.js";
 import { ShoninError } from "../../protocol/errors.js";
@@ -58,17 +60,23 @@ export class ChainVerifier {
       if (!this.isProved(decision, record)) return "a device's signature does not cover it";
       this.found.signatures++;
     }
+    const retried = decisions.findLast(({ choice }) => choice === "retry");
+    if (!isDeepStrictEqual(ask.retriedBy, retried?.by ?? null))
+      return "its retry is not the one that was signed";
     if (ask.by?.kind !== "device") return undefined;
     const winner = decisions.find(({ id }) => id === record.winner);
     const agrees =
       winner?.by.kind === "device" &&
       winner.by.id === ask.by.id &&
       winner.choice === (ask.choice ?? "hand_back") &&
+      winner.text === ask.text &&
+      isDeepStrictEqual(winner.grant, ask.grant) &&
       ask.state === (ask.choice ? STATE_AFTER[ask.choice] : "handed_back");
     return agrees ? undefined : "its outcome is not the one that the device signed";
   }
 
-  private isProved({ proof, by, choice, grant }: Decision, { ask }: AskRecord): boolean {
+  private isProved(decision: Decision, { ask }: AskRecord): boolean {
+    const { proof, by, choice, grant } = decision;
     if (!proof || (this.keys.get(by.id) ?? proof.publicKey) !== proof.publicKey) return false;
     this.keys.set(by.id, proof.publicKey);
     const key = importPublicKey(proof.publicKey);
@@ -79,10 +87,19 @@ export class ChainVerifier {
       signed.bridge === this.bridge &&
       signed.ask === ask.id &&
       signed.choice === choice &&
-      signed.grant?.scope === grant?.scope &&
+      isDeepStrictEqual(signed.grant, grant) &&
+      hasSignedWords(decision, signed, ask) &&
       (!needsDigest || signed.digest === ask.digest)
     );
   }
+}
+
+/** The stored text is the signed one, escaped, and with any secret masked. A retry keeps no text. */
+function hasSignedWords({ choice, text, option }: Decision, signed: DecisionMessage, { card }: Ask): boolean {
+  if (signed.option !== undefined && signed.option !== (option ?? null)) return false;
+  if (typeof signed.option === "number") return text === card.options[signed.option];
+  if (choice === "retry" || !signed.text) return text === null;
+  return text !== null && isPresentationOf(text, signed.text);
 }
 
 function broken(seq: number, how: string, body = ""): ShoninError {

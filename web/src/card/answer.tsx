@@ -117,9 +117,9 @@ export function Options({ ask, ready, onDecide }: Omit<AnswerProps, "seen">): VN
   const canSend = ready && text.trim() !== "";
   return (
     <div class="options">
-      {ask.card.options.map((option) => (
-        <Key kind="choice" ready={ready} onPress={() => onDecide({ choice: "answer", text: option })}>
-          <Marked text={option} />
+      {ask.card.options.map((label, option) => (
+        <Key kind="choice" ready={ready} onPress={() => onDecide({ choice: "answer", text: label, option })}>
+          <Marked text={label} />
         </Key>
       ))}
       {ask.card.freeText && (
@@ -127,7 +127,7 @@ export function Options({ ask, ready, onDecide }: Omit<AnswerProps, "seen">): VN
           class="inline"
           onSubmit={(event) => {
             event.preventDefault();
-            if (canSend) onDecide({ choice: "answer", text });
+            if (canSend) onDecide({ choice: "answer", text, option: null });
           }}
         >
           <input

@@ -38,7 +38,7 @@ export function Call({ ask, end, options }: CallProps): VNode {
         </p>
       )}
       <Warnings card={ask.card} notices={having("notice").map(({ value }) => value)} />
-      {diffs.length > 0 && <Diffs diffs={diffs} />}
+      {diffs.length > 0 && <Diffs diffs={diffs} isWhole={!ask.card.warnings.includes("file_not_read")} />}
       <div class="call">
         <dl>
           {having(
@@ -95,7 +95,7 @@ function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
   );
 }
 
-function Diffs({ diffs }: { diffs: ShownField[] }): VNode {
+function Diffs({ diffs, isWhole }: { diffs: ShownField[]; isWhole: boolean }): VNode {
   const [open, setOpen] = useState(false);
   // The first two lines of each name its file.
   const signs = diffs.flatMap(({ value }) => value.split("\n").slice(2)).map((line) => line.charAt(0));
@@ -105,7 +105,7 @@ function Diffs({ diffs }: { diffs: ShownField[] }): VNode {
       <button type="button" class="button" aria-expanded={open} onClick={() => setOpen(!open)}>
         {t("Diff", "差分")}{" "}
         <span class="tally">
-          <span class="added">+{count("+")}</span> <span class="removed">−{count("-")}</span>
+          <span class="added">+{count("+")}</span> <span class="removed">−{isWhole ? count("-") : "?"}</span>
         </span>
       </button>
       {open &&

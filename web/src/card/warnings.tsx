@@ -16,6 +16,14 @@ const WARNINGS: Record<Warning, Bilingual> = {
     en: "This call touches Shonin's own state or command line.",
     ja: "Shōnin 自身のデータやコマンドに触れる呼び出しです。",
   },
+  file_not_read: {
+    en: "A file was not read, so the diff leaves out what it holds.",
+    ja: "読み込んでいないファイルがあり、その内容は差分に含まれません。",
+  },
+  not_utf8: {
+    en: "A file is not UTF-8. The diff may misread it, and the edit may damage it.",
+    ja: "UTF-8 でないファイルがあります。差分が正しくない場合や、編集で内容が壊れる場合があります。",
+  },
   hidden_characters: {
     en: "It holds invisible characters, marked below.",
     ja: "見えない文字を含みます。下に印を付けています。",
@@ -31,6 +39,16 @@ const WARNINGS: Record<Warning, Bilingual> = {
   substitution: { en: "It runs a command inside another.", ja: "コマンドの中で別のコマンドを実行します。" },
   masked: { en: "A secret's value is masked.", ja: "秘密の値は伏せてあります。" },
 };
+
+/** The notices that say where a call runs. The first is no cause for concern. */
+const SANDBOX: Bilingual[] = [
+  { en: "This call runs inside the agent's sandbox.", ja: "エージェントのサンドボックスの中で実行します。" },
+  { en: "This call runs outside the agent's sandbox.", ja: "エージェントのサンドボックスの外で実行します。" },
+  {
+    en: "This call may run outside the agent's sandbox. The agent did not say.",
+    ja: "サンドボックスの外で実行するかもしれません。エージェントから情報がありません。",
+  },
+];
 
 const MEBIBYTES = limits.callBytes / 2 ** 20;
 const NOT_WHOLE: Record<DenyOnlyCause, Bilingual> = {
@@ -59,11 +77,13 @@ export function Warnings({ card, notices }: { card: Card; notices: string[] }): 
   if (warnings.length + others.length === 0) return null;
   return (
     <ul class="warnings">
-      {[...warnings, ...others.map((en) => ({ en, ja: en }))].map((words) => (
-        <li class={words === WARNINGS.masked ? "mild" : undefined}>
-          <Marked text={inLanguage(words)} />
-        </li>
-      ))}
+      {[...warnings, ...others.map((en) => SANDBOX.find((known) => known.en === en) ?? { en, ja: en })].map(
+        (words) => (
+          <li class={words === WARNINGS.masked || words === SANDBOX[0] ? "mild" : undefined}>
+            <Marked text={inLanguage(words)} />
+          </li>
+        ),
+      )}
     </ul>
   );
 }

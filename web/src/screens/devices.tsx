@@ -10,9 +10,11 @@ import { offer } from "../state/news.js";
 import { CopyButton, Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { useAction, useQuery } from "../ui/use-query.js";
+import { LeftBehind, type Remains } from "./left-behind.js";
 
 export function Devices(): VNode {
   const { data, error } = useQuery(() => client.call("devices.list", {}), ["device"]);
+  const [remains, setRemains] = useState<Remains>();
   return (
     <div class="screen">
       <h1 class="unseen">{t("Devices", "端末")}</h1>
@@ -21,17 +23,23 @@ export function Devices(): VNode {
         <Problem error={error} />
         <ul class="rows">
           {data?.map((device) => (
-            <DeviceRow key={device.id} device={device} />
+            <DeviceRow key={device.id} device={device} onRevoked={setRemains} />
           ))}
         </ul>
       </section>
+      {remains && <LeftBehind remains={remains} />}
       <PairAnother />
       <ReachSettings client={client} />
     </div>
   );
 }
 
-function DeviceRow({ device: { id, name, online, createdAt } }: { device: Device }): VNode {
+interface RowProps {
+  device: Device;
+  onRevoked(remains: Remains | undefined): void;
+}
+
+function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowProps): VNode {
   const [mode, setMode] = useState<"shown" | "renaming" | "revoking">("shown");
   const action = useAction();
   const isMe = id === me.value?.id;
@@ -95,7 +103,11 @@ function DeviceRow({ device: { id, name, online, createdAt } }: { device: Device
           <button
             type="button"
             class="button danger"
-            onClick={() => action.run(() => client.call("devices.revoke", { id }))}
+            onClick={() =>
+              action.run(() =>
+                client.call("devices.revoke", { id }).then(({ remains }) => onRevoked(remains)),
+              )
+            }
           >
             {t("Revoke it", "解除する")}
           </button>

@@ -1,0 +1,24 @@
+import { readFileSync } from "node:fs";
+
+const bundled = Object.keys(JSON.parse(readFileSync("bundled/package.json", "utf8")).dependencies);
+
+export default {
+  ignoreWorkspaces: ["bundled"],
+  workspaces: {
+    ".": {
+      entry: [
+        "web/src/main.tsx",
+        "web/worker/sw.ts",
+        "web/vite.config.ts",
+        "bench/{run,device,echo}.mjs",
+        "examples/*.mjs",
+        "test/**/*.mjs",
+        "scripts/{start,test,count-reporter}.mjs",
+      ],
+      project: ["{src,web,test,bench,scripts,examples}/**/*.{ts,tsx,mjs}"],
+    },
+  },
+  ignoreExportsUsedInFile: true,
+  ignoreDependencies: ["unhomoglyph", "axe-core", "@biomejs/biome", ...bundled],
+  ignoreBinaries: ["prlimit", "nginx", "micromamba"],
+};

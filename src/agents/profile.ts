@@ -1,0 +1,90 @@
+// All that is particular to one agent. To add an agent, write one of these and list it in profiles/index.ts.
+import type { SourceOutcome, SourceRequest } from "../client/source.js";
+import type { Call, Question } from "../protocol/call.js";
+import type { Finding } from "../protocol/finding.js";
+import type { DryRun } from "./dry-run.js";
+
+export type Input = Record<string, unknown>;
+
+export interface AgentProfile {
+  /** Its name on the command line and in the log. */
+  id: string;
+  title: string;
+  /** How long an ask waits, unless `--wait` is given. */
+  waitSeconds: number;
+  /** Reads what the agent gives its hook. It throws a ShoninError for what it cannot read. */
+  read(payload: Input): AgentEvent;
+  /** Plays on `files` what a tool would change. It may throw if the change does not fit. */
+  rehearse(use: ToolUse, files: DryRun): void;
+  /** For a tool that is itself a question. Undefined for any other. */
+  converse?(use: ToolUse, put: Put): Promise<Permission | null> | undefined;
+  /** What the hook prints for a decision. */
+  word(permission: Permission): object;
+  /** The call without what changes nothing that runs. A grant covers the calls that are equal in this. */
+  essenceOf?(call: Call): Call;
+  install: HookInstall;
+  /** Set if `shonin supervise` can run it. */
+  supervise?(): Promise<Launch>;
+}
+
+export type AgentEvent =
+  /** `identity` is set if the agent will report that the tool ran, and is equal in that report. */
+  | { type: "permission"; use: ToolUse; task: Task; identity?: unknown[] }
+  | { type: "ran"; identity: unknown[] };
+
+export interface ToolUse extends Pick<Call, "tool" | "kind" | "target" | "sandbox"> {
+  input: Input;
+  /** Null where the agent does not say. */
+  folder: string | null;
+  /** What the person should know besides. */
+  reason?: string;
+}
+
+export type Task = Pick<SourceRequest, "session"> & { conversation: string };
+
+export type Permission = { behavior: "allow"; updatedInput?: Input } | { behavior: "deny"; message: string };
+
+/** Raises one ask, on the terms of whoever serves the request. */
+export type Put = (
+  subject: ({ call: Call } | { question: Question }) & Pick<SourceRequest, "isStale">,
+) => Promise<SourceOutcome>;
+
+/** Where `connect` puts the hook, in a JSON file that has a list of hooks for each event. */
+export interface HookInstall {
+  file(): string;
+  /** The first is the one that asks. */
+  events: [string, ...string[]];
+  /** What in the agent's own settings would keep its asks from arriving. */
+  check(hook: InstalledHook): Promise<Finding[]>;
+}
+
+/** Our hook as it stands in a settings file, whether `connect` or a person wrote it. */
+export interface InstalledHook {
+  path: string;
+  /** Any value of that file. */
+  setting(...at: string[]): unknown;
+  group: Input;
+  handler: Input;
+  /** The group's place in the event's list, and the handler's in the group. */
+  place: [number, number];
+}
+
+/** How one run of the agent gets a supervisor's hooks and tool. The person's settings stay as they are. */
+export interface Launch {
+  /** What shows that its prompt is ready: its hook for a session's start, or its cursor. */
+  promptSign: "session" | "cursor";
+  /** All of the agent's arguments: ours, then the person's. */
+  argumentsFor(run: SupervisedRun): string[] | Promise<string[]>;
+}
+
+export interface SupervisedRun {
+  program: string;
+  theirs: string[];
+  /** A private folder for files that last as long as the run. */
+  folder: string;
+  /** The command line for each hook that says whether the agent is working. */
+  hookCommand: string;
+  server: { name: string; tool: string; command: string; args: string[] };
+  /** What the commands that the agent runs must inherit. */
+  env: Record<string, string>;
+}

@@ -1,0 +1,42 @@
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import { checkIsPermissionRequest, hookOutputOf, taskOf, toolUseOf } from "../../hook-input.js";
+import type { AgentProfile } from "../../profile.js";
+import { DIALOGUES } from "./dialogues.js";
+import { rehearse } from "./edits.js";
+
+const AFTER_TOOL = ["PostToolUse", "PostToolUseFailure"];
+
+export const claude: AgentProfile = {
+  id: "claude",
+  title: "Claude Code",
+  // This fits within Claude's own default of 600 s for a hook.
+  waitSeconds: 540,
+
+  read(payload) {
+    const use = toolUseOf(payload);
+    const { hook_event_name: event, session_id, agent_id, prompt_id } = payload;
+    // Claude adds the answers to a dialogue's input before it runs it.
+    const input = DIALOGUES.has(use.tool) ? null : use.input;
+    const identity = [session_id, agent_id, prompt_id, use.tool, input].map((part) => part ?? null);
+    if (AFTER_TOOL.includes(String(event))) return { type: "ran", identity };
+    checkIsPermissionRequest(payload);
+    return { type: "permission", use, task: taskOf(payload), identity };
+  },
+  rehearse,
+  converse: ({ tool, input }, put) => DIALOGUES.get(tool)?.(input, put),
+  word: hookOutputOf,
+
+  /** Claude words a command's description anew each time. */
+  essenceOf(call) {
+    const { description: _, ...rest } = call.arguments;
+    return call.tool === "Bash" ? { ...call, arguments: rest } : call;
+  },
+
+  install: {
+    file: () => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
+    events: ["PermissionRequest", ...AFTER_TOOL],
+    check: async (hook) => (await import("./check.js")).checkSettings(hook),
+  },
+  supervise: async () => (await import("./launch.js")).launch,
+};

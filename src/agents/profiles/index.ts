@@ -1,0 +1,6 @@
+// Every command loads these, so a profile imports its libraries only where it uses them.
+import type { AgentProfile } from "../profile.js";
+import { claude } from "./claude/profile.js";
+import { codex } from "./codex/profile.js";
+
+export const PROFILES: readonly AgentProfile[] = [claude, codex];

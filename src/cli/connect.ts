@@ -1,0 +1,37 @@
+// The terminal's side of `connect` and `disconnect`.
+import type { BridgeFlags } from "../agents/access.js";
+import type { AgentProfile } from "../agents/profile.js";
+import { shoninHome } from "../home/paths.js";
+import { planConnect, planDisconnect } from "../setup/connect.js";
+import { checkAgent } from "../setup/doctor/agents.js";
+import { carryOut, type PlanFlags } from "./install.js";
+import { note } from "./output.js";
+
+export async function connect(
+  profile: AgentProfile,
+  flags: PlanFlags & BridgeFlags & { wait?: number },
+): Promise<void> {
+  const plan = planConnect(shoninHome(), profile, flags);
+  const path = profile.install.file();
+  const where = flags.url ? ", on the bridge's host" : "";
+  const done = (): string =>
+    [
+      `Connected ${profile.title}. Next:`,
+      `  1. Pair a device, if none is paired yet${where}:  shonin pair`,
+      `  2. Start ${profile.id} anew, in the usual way.`,
+    ].join("\n");
+  await carryOut(plan, flags, { done, unchanged: `Nothing to change: ${path} already has the hook.` });
+  if (flags.dryRun && plan.length > 0) return;
+  for (const { level, message, fix } of await checkAgent(profile, path)) {
+    if (level !== "ok")
+      note(`\n${level === "error" ? "Asks cannot arrive yet" : "Warning"}: ${message}\n${fix}`);
+  }
+}
+
+export async function disconnect(profile: AgentProfile, flags: PlanFlags): Promise<void> {
+  const plan = planDisconnect(shoninHome(), profile);
+  await carryOut(plan, flags, {
+    done: () => `Disconnected ${profile.title}. The log and the paired devices stay.`,
+    unchanged: `Nothing to take back: ${profile.title} is not connected.`,
+  });
+}

@@ -1,0 +1,4 @@
+import type { OutletKind } from "./outlet.js";
+import { webPush } from "./web-push/kind.js";
+
+export const OUTLET_KINDS: OutletKind[] = [webPush];

@@ -1,0 +1,33 @@
+// What an outlet is: one place where the person is told that asks wait. It cannot decide anything.
+import type { Logger } from "pino";
+import type { Settings } from "../home/settings.js";
+import type { CredentialRegistry } from "../server/credential.js";
+import type { Background, Feature } from "../server/feature.js";
+import type { Addresses } from "../server/listen.js";
+import type { Database } from "../store/database.js";
+import type { Alert } from "./alerts.js";
+
+export interface Outlet {
+  /** The same for as long as it leads to the same place. */
+  id: string;
+  /**
+   * Tries once. It may throw, which counts as a failure that another try will not mend.
+   * `signal` aborts when a newer alert has replaced this one, or the bridge stops.
+   */
+  send(alert: Alert, signal: AbortSignal): Promise<Delivery>;
+}
+
+/** `retryAfterMs` is set if another try may work: it is how long the service asks to be left alone. */
+export type Delivery = { retryAfterMs?: number };
+
+export interface OutletNeeds {
+  db: Database;
+  settings: Settings;
+  credentials: CredentialRegistry;
+  logger: Logger;
+  background: Background;
+  addresses(): Addresses;
+}
+
+/** One way of telling the person: the methods that set it up, and the outlets that it has at this moment. */
+export type OutletKind = (needs: OutletNeeds) => Pick<Feature, "handlers" | "stop"> & { outlets(): Outlet[] };

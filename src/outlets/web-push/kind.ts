@@ -1,0 +1,63 @@
+import { ShoninError } from "../../protocol/errors.js";
+import type { PushStatus } from "../../protocol/push.js";
+import { lastDeadlineMs } from "../dispatcher.js";
+import type { Outlet, OutletKind } from "../outlet.js";
+import { checkEndpoint, checkKeys } from "./endpoints.js";
+import { noticeOf } from "./notice.js";
+import { Sender } from "./sender.js";
+import { Subscriptions, statusOf } from "./subscriptions.js";
+
+const TEST_LIFE_MS = 60_000;
+
+/** Web Push. Each subscribed device is an outlet, whether or not it is connected. */
+export const webPush: OutletKind = (needs) => {
+  const subscriptions = new Subscriptions(needs.db);
+  const sender = new Sender(needs, subscriptions);
+
+  const outletFor = (device: string): Outlet => ({
+    id: `web-push ${device}`,
+    send: (alert) =>
+      sender.send(device, {
+        notice: (choices) => noticeOf(alert, choices),
+        expiresAtMs: lastDeadlineMs(alert),
+      }),
+  });
+
+  function statusFor(device: string): PushStatus {
+    const subscription = subscriptions.of(device);
+    if (!subscription) throw new ShoninError("not_found", "Push is not turned on for this device.");
+    return statusOf(subscription);
+  }
+
+  needs.credentials.on("changed", (change, { id }) => change === "revoked" && subscriptions.remove(id));
+
+  return {
+    outlets: () =>
+      subscriptions.all().flatMap(({ endpoint, device }) => (endpoint ? [outletFor(device)] : [])),
+    handlers: {
+      "push.key": async () => ({ publicKey: (await sender.keys()).publicKey }),
+      "push.subscribe": (request, { credential }) => {
+        checkEndpoint(request.endpoint, needs.settings.pushHosts);
+        checkKeys(request.keys);
+        if (request.showAllow && !request.showText) {
+          throw new ShoninError("bad_request", "showAllow needs showText: nothing is allowed unseen.");
+        }
+        subscriptions.save(credential.id, request);
+        return statusFor(credential.id);
+      },
+      "push.unsubscribe": (_, { credential }) => {
+        subscriptions.remove(credential.id);
+        return {};
+      },
+      "push.test": async (_, { credential }) => {
+        await sender.send(credential.id, {
+          notice: () => ({ type: "test" }),
+          expiresAtMs: Date.now() + TEST_LIFE_MS,
+        });
+        return statusFor(credential.id);
+      },
+      "push.status": () => subscriptions.all().map(statusOf),
+    },
+    stop: () => sender.stop(),
+  };
+};

@@ -1,0 +1,96 @@
+// Turns a source's request into an ask: its card, and which of its lasting choices may be offered.
+import {
+  filesStateOf,
+  fingerprintOf,
+  heldReachOf,
+  prepareCall,
+  prepareQuestion,
+  presentLine,
+} from "../consent/index.js";
+import type { Ask } from "../protocol/ask.js";
+import type { Call } from "../protocol/call.js";
+import { mayAnswer } from "../queue/may-answer.js";
+import type { AskDraft } from "../queue/record.js";
+import type { AskRequest } from "../queue/request.js";
+
+/** Who asks. A source never names itself: whoever has checked its credential does. */
+export interface Asker {
+  source: Ask["source"];
+  /** What the card calls it. Raw. */
+  name: string;
+  /** Absent for a source that the bridge itself dials. */
+  credential?: string;
+  /** The life of its process, if it tells. */
+  boot?: string;
+  /** It is one of several processes of its source, and the only way to its own asks. */
+  isOneOfSeveral?: boolean;
+}
+
+export function processRoute({ source, boot }: Asker): string {
+  return `${source.id}/${boot}`;
+}
+
+export function draftOf(
+  request: AskRequest,
+  who: Asker,
+  key: Buffer,
+): { draft: AskDraft; secrets: string[] } {
+  const { subject, conversation, grantable, ...given } = request;
+  const names = { agent: who.name, conversation: conversation.name };
+  const { secrets, ...shown } =
+    "call" in subject ? prepareCall(subject.call, names, key) : prepareQuestion(subject.question, names, key);
+  const draft: AskDraft = {
+    ...given,
+    ...shown,
+    kind: "call" in subject ? "approval" : "question",
+    source: who.source,
+    credential: who.credential,
+    boot: who.boot,
+    route: who.isOneOfSeveral ? processRoute(who) : undefined,
+    conversation: { id: conversation.id, name: presentLine(conversation.name, key, secrets) },
+  };
+  return {
+    draft: {
+      ...draft,
+      ...("call" in subject ? lastingOf(subject.call, request, draft, key) : briefly(draft)),
+    },
+    secrets,
+  };
+}
+
+type Lasting = Pick<AskDraft, "offered" | "reach" | "terms" | "resumable">;
+
+/** A lasting choice is offered only where a grant could then answer the same call. */
+function lastingOf(call: Call, { grantable, reach = {} }: AskRequest, draft: AskDraft, key: Buffer): Lasting {
+  if (call.sandbox === "unknown" || !mayAnswer({ kind: "grant" }, { ask: draft }, "once"))
+    return briefly(draft);
+  const { offered } = draft;
+  if (!grantable) return { offered, reach };
+  const { session, essence = call } = grantable;
+  const held = heldReachOf(call.sandbox);
+  const holdsSession = offered.includes("session") && !reach.session;
+  const offersGrants = offered.includes("session") || offered.includes("always");
+  const narrow =
+    session === null ? { time: held.time } : { conversation: held.conversation, time: held.time };
+  return {
+    offered,
+    reach: offersGrants ? { ...(holdsSession && { session: held.session }), ...reach, ...narrow } : {},
+    terms: {
+      fingerprint: fingerprintOf(essence, key),
+      session,
+      holdsSession,
+      sandbox: call.sandbox,
+      ...filesStateOf(call, key),
+    },
+  };
+}
+
+/** For an ask whose answer holds for this one time. What is not shown whole can only be denied. */
+function briefly({ offered, card, resumable }: AskDraft): Lasting {
+  const brief = card.denyOnly ? ["deny"] : ["once", "answer", "deny"];
+  return {
+    offered: offered.filter((choice) => brief.includes(choice)),
+    reach: {},
+    resumable: resumable && !card.denyOnly,
+  };
+}
