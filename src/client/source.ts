@@ -32,7 +32,7 @@ export type SourceRequest = ({ call: Call } | { question: Question }) &
   };
 
 export interface SourceOutcome {
-  /** Only `allowed` is leave to act. */
+  /** Only `allowed` permits the call. */
   state: Exclude<AskState, "waiting" | "relaying" | "unknown">;
   /** The ask's id; null if it never reached the queue. */
   ask: string | null;
@@ -187,7 +187,7 @@ export class ShoninSource {
     const waiting = this.waiting.get(request);
     if (!waiting) return;
     const receipt = { agent, request, decision };
-    // A choice that a later bridge has added is no leave to act.
+    // A choice that a later bridge has added permits nothing.
     const state = STATE_AFTER[choice] ?? "cancelled";
     if (state === "allowed" && isStale(waiting)) {
       this.owe(() => this.client.call("source.refuse", receipt));
@@ -198,7 +198,7 @@ export class ShoninSource {
     else this.withdraw(request, "cancelled", "stopped");
   }
 
-  /** Whatever the log says of it, an ask that ends with no verdict gives no leave. */
+  /** Whatever the log says of it, an ask that ends with no verdict permits nothing. */
   private ended({ request, ask, state, cause }: SourceEnding): void {
     const kept = state === "expired" || state === "handed_back" || state === "blocked";
     this.waiting.get(request)?.finish(unanswered(ask, kept ? state : "cancelled", cause));

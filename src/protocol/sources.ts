@@ -88,6 +88,6 @@ export const sourceMethods = {
 export const sourceEvents = {
   /** A decision, which `source.confirm` or `source.refuse` must answer. */
   "source.verdict": SourceVerdict,
-  /** The ask closed in some other way. It is never leave to act. */
+  /** The ask closed in some other way. It never permits the call. */
   "source.ended": SourceEnding,
 };

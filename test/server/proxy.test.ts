@@ -9,7 +9,7 @@ import { DESKTOP, launchBrowser } from "../support/browser.js";
 import { testCertificate } from "../support/certificate.js";
 import { removeFolder, scratchFolder } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
-import { connected, faults, inspect, key, newPage, pairPage, sees } from "../web/receiver.js";
+import { button, connected, faults, inspect, newPage, pairPage, sees } from "../web/receiver.js";
 import { startNginx } from "./nginx.js";
 
 const folder = scratchFolder();
@@ -44,7 +44,7 @@ afterAll(async () => {
 test("a phone pairs and answers through nginx, whose log never sees the code", async () => {
   expect(new URL(page.url()).origin).toBe(origin);
   const { target, conversation } = await raise();
-  await press(page, ".key.allow");
+  await press(page, ".press.allow");
   await stack.finished(conversation);
   expect(target.exists()).toBe(false);
   const log = readFileSync(join(folder, "access.log"), "utf8");
@@ -67,7 +67,7 @@ test("past the warning of --lan a phone pairs and answers, and is told why it ha
   await phone.locator("#proceed-link").click();
   await connected(phone);
   const { target, conversation } = await raise();
-  await press(phone, ".key.allow");
+  await press(phone, ".press.allow");
   await stack.finished(conversation);
   expect(target.exists()).toBe(false);
 
@@ -90,9 +90,9 @@ describe("with a passkey", () => {
     laptop = await pairPage(await newPage(browser, DESKTOP), stack.bridge);
     await authenticator(laptop);
     await page.goto(`${origin}/#devices`);
-    await key(page, "登録").click();
+    await button(page, "登録").click();
     await sees(page, "[role=status]", "すべての端末でオン");
-    await key(page, /のパスキーを削除/).scrollIntoViewIfNeeded();
+    await button(page, /のパスキーを削除/).scrollIntoViewIfNeeded();
     await inspect(page, "passkey-on");
     await page.goto(`${origin}/#`);
   });
@@ -100,11 +100,11 @@ describe("with a passkey", () => {
   test("a smart-denied ask runs only once the finger is recognised", async () => {
     const { target, conversation } = await raise("smartdeny");
     await finger.recognises(false);
-    await press(page, ".key.allow");
+    await press(page, ".press.allow");
     await sees(page, "[role=alert]", "パスキー");
     expect([stack.phone.asks[0].state, target.exists()]).toEqual(["waiting", true]);
     await finger.recognises(true);
-    await press(page, ".key.allow");
+    await press(page, ".press.allow");
     await stack.finished(conversation);
     expect(target.exists()).toBe(false);
   });
@@ -133,7 +133,7 @@ describe("with a passkey", () => {
     await expect(stack.phone.call("passkeys.remove", { id: before[0].id })).rejects.toMatchObject(refused);
     await expect(stack.phone.call("passkeys.reset", {})).rejects.toMatchObject({ code: "forbidden" });
     await laptop.goto(`${origin}/#devices`);
-    await key(laptop, "追加").click();
+    await button(laptop, "追加").click();
     await sees(laptop, "[role=alert]", "パスキーを確認できませんでした");
     expect(await passkeys()).toEqual(before);
   });
@@ -142,8 +142,8 @@ describe("with a passkey", () => {
     const { target, conversation, ask } = await raise();
     const before = await finger.uses();
     await page.locator("button.more[aria-disabled=false]").press("Enter");
-    await press(page, '.key.choice:has-text("ずっと")');
-    await press(page, ".key.allow-always");
+    await press(page, '.press.choice:has-text("ずっと")');
+    await press(page, ".press.allow-always");
     await stack.finished(conversation);
     expect([target.exists(), (await stack.closed(ask)).choice]).toEqual([false, "always"]);
     expect(await finger.uses()).toBe(before + 1);
@@ -152,8 +152,8 @@ describe("with a passkey", () => {
 
   test("its holder can remove it", async () => {
     await page.goto(`${origin}/#devices`);
-    await key(page, /のパスキーを削除/).click();
-    await key(page, "登録").waitFor();
+    await button(page, /のパスキーを削除/).click();
+    await button(page, "登録").waitFor();
     expect(await passkeys()).toEqual([]);
   });
 });

@@ -23,7 +23,8 @@ afterEach(() => removeFolder(root));
 
 const cli = (...args) => runCli(home, args, { env: { HOME: root, CLAUDE_CONFIG_DIR: join(root, "claude") } });
 const read = () => JSON.parse(readFileSync(settings, "utf8"));
-const levels = () => Object.fromEntries(checkAgents(home).map(({ check, level }) => [check, level]));
+const levels = async () =>
+  Object.fromEntries((await checkAgents(home)).map(({ check, level }) => [check, level]));
 const group = (command) => ({ hooks: [{ type: "command", command }] });
 
 test("connect keeps what is there, replaces only its own hook, and is undone to the byte", async () => {
@@ -34,11 +35,11 @@ test("connect keeps what is there, replaces only its own hook, and is undone to 
   const original = JSON.stringify(theirs, null, "\t").replaceAll("\n", "\r\n");
   writeFileSync(settings, original);
   expect((await cli("connect", "claude")).code).toBe(2);
-  expect(checkAgents(home)).toEqual([]);
+  expect(await checkAgents(home)).toEqual([]);
 
   const first = await cli("connect", "claude", "--yes");
   expect(first.stderr).toContain("auto mode");
-  expect(levels()).toEqual({ "claude-hook": "ok", "claude-mode": "warning" });
+  expect(await levels()).toEqual({ "claude-hook": "ok", "claude-mode": "warning" });
   expect(readSettings(home).agents).toEqual(["claude"]);
   expect((await cli("connect", "claude", "--json")).json.changed).toBe(false);
 
@@ -68,18 +69,20 @@ test("doctor finds what stops Claude's asks", async () => {
   await cli("connect", "claude", "--yes", "--url", "http://127.0.0.1:1", "--token-file", tokenFile);
   expect(readSettings(home).agents).toBeUndefined();
   const connected = read();
-  const after = (changes) => {
+  const after = async (changes) => {
     writeFileSync(settings, JSON.stringify({ ...connected, ...changes }));
     return levels();
   };
-  expect(after({ permissions: { defaultMode: "default" } })["claude-mode"]).toBe("ok");
-  expect(after({ permissions: { defaultMode: "bypassPermissions" } })["claude-mode"]).toBe("error");
-  expect(after({ disableAllHooks: true })["claude-hooks-on"]).toBe("error");
-  expect(after({ hooks: { ...connected.hooks, PostToolUse: [] } })["claude-hook"]).toBe("warning");
-  expect(after({ hooks: {} })["claude-hook"]).toBe("error");
-  after({});
+  expect((await after({ permissions: { defaultMode: "default" } }))["claude-mode"]).toBe("ok");
+  expect((await after({ permissions: { defaultMode: "bypassPermissions" } }))["claude-mode"]).toBe("error");
+  expect((await after({ disableAllHooks: true }))["claude-hooks-on"]).toBe("error");
+  expect((await after({ hooks: { ...connected.hooks, PostToolUse: [] } }))["claude-hook"]).toBe("warning");
+  expect((await after({ hooks: {} }))["claude-hook"]).toBe("error");
+  await after({});
   removeFolder(tokenFile);
-  expect(checkAgents(home)).toMatchObject([{ level: "error", message: expect.stringContaining(tokenFile) }]);
+  expect(await checkAgents(home)).toMatchObject([
+    { level: "error", message: expect.stringContaining(tokenFile) },
+  ]);
 });
 
 test("doctor agrees with Codex on whether the hook is trusted", async () => {
@@ -91,12 +94,12 @@ test("doctor agrees with Codex on whether the hook is trusted", async () => {
     );
     expect((await cliOf(codex, "connect", "codex", "--yes")).stderr).toContain("does not trust the hook");
     await trustHooks(codex);
-    expect(levels()).toEqual({ "codex-hook": "ok", "codex-trust": "ok" });
+    expect(await levels()).toEqual({ "codex-hook": "ok", "codex-trust": "ok" });
     expect((await cliOf(codex, "connect", "codex", "--yes", "--wait", "90")).stderr).toContain("has changed");
 
     const config = join(codex.config, "config.toml");
     writeFileSync(config, readFileSync(config, "utf8").replace("on-request", "never"));
-    expect(levels()).toMatchObject({ "codex-trust": "error", "codex-policy": "error" });
+    expect(await levels()).toMatchObject({ "codex-trust": "error", "codex-policy": "error" });
   } finally {
     await codex.close();
   }

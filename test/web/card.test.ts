@@ -7,10 +7,10 @@ import { launchBrowser } from "../support/browser.js";
 import { Stack } from "../support/stack.js";
 import {
   askToDelete,
+  button,
   cardFor,
   connected,
   inspect,
-  key,
   newPage,
   pairPage,
   sees,
@@ -52,21 +52,21 @@ test("the oldest ask is shown with a count; 許可 runs it, and やめて carrie
   for (const { value } of readShown(first.ask.shown)) expect(text).toContain(value);
   expect(text).toContain(first.ask.card.summary.ja);
   expect(text).toMatch(/保留 · \d+秒\s+残り \d分\d\d秒/);
-  const look = await key(page, "許可").evaluate((allow) => [
+  const look = await button(page, "許可").evaluate((allow) => [
     allow.offsetHeight >= 44,
     getComputedStyle(allow).backgroundColor,
   ]);
   expect(look).toEqual([true, "rgb(234, 255, 60)"]);
   await inspect(page, "card");
 
-  await key(page, "許可").tap();
+  await button(page, "許可").tap();
   await sees(page, ".receipt", "許可 · 今回だけ");
   await cardFor(page, second.command);
-  await key(page, "ひとこと添える").tap();
+  await button(page, "ひとこと添える").tap();
   await page.keyboard.insertText("ゴミ箱へ移して");
-  expect(await key(page, "許可").isDisabled()).toBe(true);
+  expect(await button(page, "許可").isDisabled()).toBe(true);
   await inspect(page, "note");
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect(await stack.finished(second.conversation)).toContain("ゴミ箱へ移して");
   await stack.finished(first.conversation);
   expect([first.exists(), second.exists()]).toEqual([false, true]);
@@ -87,13 +87,13 @@ test("a tap or Enter that lands as a card is replaced allows nothing, even if it
       new MutationObserver(measure).observe(allow, { attributeFilter: ["aria-disabled"] });
     }).observe(document.body, { subtree: true, childList: true });
   }, second.command);
-  await key(page, "許可").press("Enter");
+  await button(page, "許可").press("Enter");
   await cardFor(page, second.command);
-  await key(page, "許可").dispatchEvent("click", { detail: 1 });
+  await button(page, "許可").dispatchEvent("click", { detail: 1 });
   expect(await page.evaluate("ignoredMs")).toBeGreaterThan(300);
   await page.keyboard.press("Enter");
   expect(await page.evaluate(() => document.activeElement?.tagName)).toBe("BODY");
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect([(await stack.closed(first.ask)).state, (await stack.closed(second.ask)).state]).toEqual([
     "allowed",
     "denied",
@@ -112,12 +112,12 @@ test("a hold reveals each lasting choice with its reach and allows nothing; ず�
   expect(Object.keys(target.ask.reach)).toHaveLength(4);
   for (const { ja } of Object.values<any>(target.ask.reach)) expect(revealed).toContain(ja);
   await inspect(page, "lasting");
-  await key(page, /^ずっと/).tap();
+  await button(page, /^ずっと/).tap();
   await sees(page, ".confirm", target.ask.reach.always.ja);
   await page.locator(".allow-always[aria-disabled=false]").waitFor();
   await inspect(page, "always");
   expect(await stateOf(target.ask)).toBe("waiting");
-  await key(page, "ずっと許可する").tap();
+  await button(page, "ずっと許可する").tap();
   await sees(page, ".receipt", "許可 · ずっと");
   await stack.finished(target.conversation);
   expect(target.exists()).toBe(false);
@@ -126,7 +126,7 @@ test("a hold reveals each lasting choice with its reach and allows nothing; ず�
 test("a keyboard reaches the same choices, and can give the narrower grant", async () => {
   const target = await askToDelete(stack);
   await cardFor(page, target.command);
-  await key(page, "許可").focus();
+  await button(page, "許可").focus();
   for (const name of ["Tab", "Enter"]) await page.keyboard.press(name);
   await page.locator(".choice[aria-disabled=false]").first().waitFor();
   for (const name of ["Tab", "Tab", "Enter"]) await page.keyboard.press(name);
@@ -148,10 +148,10 @@ test("a smart-denied ask has no notch, and a hold on it does nothing; escapes an
   const lift = await touch(page, ".allow");
   await page.waitForTimeout(600);
   await lift();
-  await key(page, "厳密表示").tap();
+  await button(page, "厳密表示").tap();
   await sees(page, ".call", "\\u{65e5}\\u{672c}\\u{8a9e}");
   expect(await page.getByRole("dialog").count()).toBe(0);
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect((await stack.closed(target.ask)).state).toBe("denied");
 });
 
@@ -161,21 +161,21 @@ test("許可 waits for the end of a long call; 差分 opens its diff; a stale al
   writeFileSync(path, `${lines}old\n`);
   const conversation = await stack.begin("chat", script(["write_file", { path, content: `${lines}new\n` }]));
   await cardFor(page, "notes.txt");
-  await key(page, "許可").tap({ force: true });
+  await button(page, "許可").tap({ force: true });
   await inspect(page, "long");
-  expect(await key(page, "許可").isDisabled()).toBe(true);
-  await key(page, /^差分/).tap();
+  expect(await button(page, "許可").isDisabled()).toBe(true);
+  await button(page, /^差分/).tap();
   await sees(page, ".diff .removed", "-old");
   await sees(page, ".diff .added", "+new");
   await inspect(page, "diff");
   await page.locator(".end").scrollIntoViewIfNeeded();
 
   writeFileSync(path, "edited meanwhile\n");
-  await key(page, "許可").tap();
+  await button(page, "許可").tap();
   await sees(page, ".problem", "対象が変わった");
   await inspect(page, "stale");
   writeFileSync(path, `${lines}old\n`);
-  await key(page, "許可").tap();
+  await button(page, "許可").tap();
   await stack.finished(conversation);
   expect(readFileSync(path, "utf8")).toBe(`${lines}new\n`);
 });
@@ -186,7 +186,7 @@ test("a question shows its options, and no 許可", async () => {
   await cardFor(page, "Which colour?");
   expect(await page.locator(".allow").count()).toBe(0);
   await inspect(page, "question");
-  await key(page, "green").tap();
+  await button(page, "green").tap();
   expect(await stack.finished(conversation)).toMatch(/user_response\W+green/);
 });
 
@@ -195,7 +195,7 @@ test("a number typed as the person's own answer reaches the agent as that number
   const conversation = await stack.begin("chat", script(["clarify", question]));
   await cardFor(page, "How many backups?");
   await page.getByLabel("回答", { exact: true }).fill("3");
-  await key(page, "答える").tap();
+  await button(page, "答える").tap();
   expect(await stack.finished(conversation)).toMatch(/user_response\W+3\b/);
 });
 
@@ -204,7 +204,7 @@ test("the queue picks a later ask, which alone runs; a link to it then shows its
   await page.getByRole("link", { name: "ほか1件" }).tap();
   await page.locator(".entry", { hasText: second.path }).tap();
   await cardFor(page, second.command);
-  await key(page, "許可").tap();
+  await button(page, "許可").tap();
   await sees(page, ".call", first.command);
   await stack.finished(second.conversation);
   expect([first.exists(), second.exists()]).toEqual([true, false]);
@@ -218,7 +218,7 @@ test("the queue picks a later ask, which alone runs; a link to it then shows its
   await page.reload();
   await sees(page, ".call", second.command);
   await inspect(page, "outcome");
-  await key(page, "次へ").tap();
+  await button(page, "次へ").tap();
   await sees(page, ".call", first.command);
   await stack.phone.decide(first.ask, { choice: "deny" });
   await sees(page, ".receipt", "拒否 phone から");
@@ -242,20 +242,20 @@ test("after a lost reply nothing is offered until Re-read, and the warning stays
     });
   });
   await flaky.goto(stack.bridge.url);
-  await key(flaky, "許可").tap();
+  await button(flaky, "許可").tap();
   await sees(flaky, ".doubt", "実行された可能性");
   await flaky.reload();
   await connected(flaky);
-  await key(flaky, "読み直す").waitFor();
+  await button(flaky, "読み直す").waitFor();
   expect(await flaky.locator(".allow, .deny").count()).toBe(0);
   await inspect(flaky, "unknown");
-  await key(flaky, "読み直す").tap();
+  await button(flaky, "読み直す").tap();
   await cardFor(flaky, "実行された可能性");
   expect(target.exists()).toBe(true);
 
   deliver = true;
-  await key(flaky, "許可").tap();
-  await key(flaky, "読み直す").tap();
+  await button(flaky, "許可").tap();
+  await button(flaky, "読み直す").tap();
   await sees(flaky, "h1", "許可 · 今回だけ");
   await sees(flaky, ".doubt", "実行された可能性");
   await inspect(flaky, "reread");

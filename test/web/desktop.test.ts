@@ -4,7 +4,7 @@ import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { DESKTOP, launchBrowser } from "../support/browser.js";
 import { Stack } from "../support/stack.js";
-import { askToDelete, cardFor, inspect, key, newPage, pairPage, sees, tab, tidy } from "./receiver.js";
+import { askToDelete, button, cardFor, inspect, newPage, pairPage, sees, tab, tidy } from "./receiver.js";
 
 let stack: Stack;
 let browser;
@@ -43,15 +43,15 @@ test("a suspended turn reads 承認待ち and keeps a draft; it can be allowed, 
   expect(await box.inputValue()).toBe(shell(second.command));
   await inspect(page, "chat");
 
-  await key(page, "許可").click();
+  await button(page, "許可").click();
   await sees(page, ".reply", "RESULT");
   expect(first.exists()).toBe(false);
   await page.locator(".working").waitFor({ state: "detached" });
-  await key(page, "送信").click();
+  await button(page, "送信").click();
   await sees(page, ".call", second.command);
-  await key(page, "停止").click();
+  await button(page, "停止").click();
   await sees(page, ".receipt", "ターンが停止されました");
-  await key(page, "停止").waitFor({ state: "detached" });
+  await button(page, "停止").waitFor({ state: "detached" });
   await inspect(page, "chat-stopped");
   expect(second.exists()).toBe(true);
 });
@@ -63,12 +63,12 @@ test("the log shows what waits, who granted what and what no longer asks; revoki
   await sees(page, ".entry.waiting", /write_file保留 · \d+秒.*許可が必要/);
   const colour = await page.locator(".entry.waiting .name").evaluate((name) => getComputedStyle(name).color);
   expect(colour).toBe("rgb(234, 255, 60)");
-  await key(page, "許可").hover();
+  await button(page, "許可").hover();
   await page.locator(".allow[aria-disabled=false]").waitFor();
   await page.mouse.down();
   await page.getByRole("dialog").waitFor();
   await page.mouse.up();
-  await key(page, /^交信中/).click();
+  await button(page, /^交信中/).click();
   await sees(page, ".entry", /first\.txt.*許可 · 交信中 \w+ Chrome から/);
   await sees(page, ".standing", "承認後write_file はもうきかない");
   await stack.finished(conversation);
@@ -80,9 +80,9 @@ test("the log shows what waits, who granted what and what no longer asks; revoki
   await expect.poll(() => page.locator(".entry .name").allInnerTexts()).toEqual(["write_file"]);
   await page.getByRole("searchbox").fill("");
   await page.locator(".standing").click();
-  await key(page, "取り消す").waitFor();
+  await button(page, "取り消す").waitFor();
   await inspect(page, "grants");
-  await key(page, "取り消す").click();
+  await button(page, "取り消す").click();
   await sees(page, ".empty", "有効な許可はありません");
   await stack.begin("chat", write("second.txt"), "writer");
   await stack.ask("second.txt");
@@ -101,14 +101,14 @@ test("an expired row offers Allow & retry, which shows the full card and then ru
   await page.locator(".allow[aria-disabled=false]").waitFor();
   await inspect(page, "retry");
   expect(target.exists()).toBe(true);
-  await key(page, "許可して再試行").click();
+  await button(page, "許可して再試行").click();
   await stack.finished(conversation, 2);
   expect(target.exists()).toBe(false);
 });
 
 test("parked, the pal answers a short call from its cuff, also when floating, and opens the card for a long one", async () => {
   const size = (selector) => page.locator(selector).boundingBox();
-  await key(page, "たたむ").click();
+  await button(page, "たたむ").click();
   expect(await size(".figure")).toMatchObject({ width: 34, height: 52 });
   await inspect(page, "pal-asleep");
   const [first, second] = [await askToDelete(stack), await askToDelete(stack)];
@@ -118,21 +118,21 @@ test("parked, the pal answers a short call from its cuff, also when floating, an
   expect(await size(".cuff")).toMatchObject({ width: 168 });
   await page.locator(".allow[aria-disabled=false]").waitFor();
   await inspect(page, "pal");
-  await key(page, "許可").click();
+  await button(page, "許可").click();
   await sees(page, ".cuff", second.command);
 
-  await key(page, /浮かべる/).click();
+  await button(page, /浮かべる/).click();
   const readyKey = "documentPictureInPicture.window?.document.querySelector('.allow[aria-disabled=false]')";
   await expect.poll(() => page.evaluate(`${readyKey}?.closest('.cuff').offsetWidth`)).toBe(168);
   await page.evaluate(`${readyKey}.click()`);
   await Promise.all([first, second].map(({ conversation }) => stack.finished(conversation)));
   expect([first.exists(), second.exists(), long.exists()]).toEqual([false, false, true]);
-  await key(page, "ここに戻す").click();
+  await button(page, "ここに戻す").click();
 
-  await key(page, "カードを開く").waitFor();
+  await button(page, "カードを開く").waitFor();
   expect(await page.locator(".allow").count()).toBe(0);
   await inspect(page, "pal-long");
-  await key(page, "カードを開く").click();
+  await button(page, "カードを開く").click();
   await sees(page, ".call", long.command);
 });
 

@@ -6,7 +6,7 @@ import { limits, ShoninSource } from "../../src/client/index.js";
 import { TestBridge } from "../support/bridge.js";
 import { launchBrowser } from "../support/browser.js";
 import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
-import { cardFor, connected, faults, inspect, key, newPage, pairPage, sees, tab } from "./receiver.js";
+import { button, cardFor, connected, faults, inspect, newPage, pairPage, sees, tab } from "./receiver.js";
 
 const bridge = new TestBridge();
 let source: ShoninSource;
@@ -47,10 +47,10 @@ test("a card needs at most 60 kB of gzipped script, nothing from elsewhere, and 
   await fresh.emulateMedia({ reducedMotion: "no-preference" });
   expect(await motion()).toBe("arrive");
 
-  await key(fresh, "日本語").tap();
+  await button(fresh, "日本語").tap();
   await sees(fresh, "h1", "承認待ち");
   await fresh.reload();
-  await key(fresh, "エージェント側で答える").tap();
+  await button(fresh, "エージェント側で答える").tap();
   expect((await outcome).state).toBe("handed_back");
   await fresh.context().close();
 });
@@ -66,10 +66,10 @@ test("answering all decides the asks in view, and not one that came later", asyn
   await sees(page, ".count", "3");
   await inspect(page, "together");
   await page.locator(".end").scrollIntoViewIfNeeded();
-  await key(page, "すべて許可").tap();
+  await button(page, "すべて許可").tap();
   await cardFor(page, "rm three");
   await sees(page, ".receipt", "送達のみ");
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect((await Promise.all([...listed, later])).map(({ state }) => state)).toEqual([
     "allowed",
     "allowed",
@@ -86,7 +86,7 @@ test("a burst of asks is one card and a short list, and the oldest can be answer
   await sees(page, ".hint", "このあとに50件");
   expect(await page.locator(".entry").count()).toBe(100);
   await page.locator(".entry").first().tap();
-  await key(page, "許可").tap();
+  await button(page, "許可").tap();
   expect((await outcomes[0]).state).toBe("allowed");
   await sees(page, ".call", "rm file1");
   await inspect(page, "burst");
@@ -100,29 +100,29 @@ test("a deny-only ask says why, and has no 許可", async () => {
   expect(await page.locator(".allow").count()).toBe(0);
   expect(await page.locator(".warnings li").count()).toBe(1);
   await inspect(page, "deny-only");
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect((await outcome).state).toBe("denied");
 });
 
 test("a typed code pairs; a device renames, offers a code, and revokes another at once", async () => {
   await tab(page, "端末");
-  await key(page, "コードを作る").tap();
+  await button(page, "コードを作る").tap();
   const replaced = await page.locator(".code").innerText();
   await page.reload();
   await sees(page, ".code", replaced);
   await offer();
-  await key(page, "コードを作る").tap();
+  await button(page, "コードを作る").tap();
   const code = await page.locator(".code").innerText();
   await inspect(page, "devices");
 
   const other = await newPage(browser);
   await other.goto(bridge.url);
   await other.getByLabel("ペアリングコード").fill(replaced);
-  await key(other, "ペアリング").tap();
+  await button(other, "ペアリング").tap();
   await sees(other, ".problem", "コードが違うか");
   await inspect(other, "pairing");
   await other.getByLabel("ペアリングコード").fill(code.toLowerCase().replace("-", " "));
-  await key(other, "ペアリング").tap();
+  await button(other, "ペアリング").tap();
   await connected(other);
   await sees(page, ".banner", "新しい端末");
   expect(await page.locator(".code").count()).toBe(0);
@@ -132,18 +132,18 @@ test("a typed code pairs; a device renames, offers a code, and revokes another a
   await row.getByText("名前を変更").tap();
   await row.getByLabel("名前").fill("<i>台所</i>");
   await inspect(page, "renaming");
-  await key(page, "保存").tap();
+  await button(page, "保存").tap();
   await sees(page, ".device", "<i>台所</i>");
   await row.getByText("解除").tap();
   await inspect(page, "revoking");
-  await key(page, "解除する").tap();
+  await button(page, "解除する").tap();
   await sees(other, ".problem", "この端末は解除された");
   // Its key is still in storage, and proves nothing.
   await other.reload();
   await sees(other, ".problem", "この端末は解除された");
   await pairPage(other, bridge);
   await other.context().close();
-  await key(page, "閉じる").tap();
+  await button(page, "閉じる").tap();
   await tab(page, "承認待ち");
 });
 
@@ -152,11 +152,11 @@ test("revoking a lost phone lists the token that it issued, and one more tap rev
   const { credential } = await lost.call("credentials.issue", { role: "source", name: "left behind" });
   await tab(page, "端末");
   await page.locator(".device", { hasText: "lost phone" }).getByText("解除").tap();
-  await key(page, "解除する").tap();
+  await button(page, "解除する").tap();
   await sees(page, ".row", "トークン left behind");
   await inspect(page, "left-behind");
-  await key(page, "取り消す").tap();
-  await key(page, "取り消し済み").waitFor();
+  await button(page, "取り消す").tap();
+  await button(page, "取り消し済み").waitFor();
   expect(await bridge.host().call("credentials.list", {})).not.toContainEqual(
     expect.objectContaining({ id: credential.id }),
   );
@@ -171,7 +171,7 @@ test("a card says that a file was not read, counts none of its lines, and says w
   await sees(page, ".tally", "+1 −?");
   await sees(page, ".warnings", "サンドボックスの外で実行します");
   await inspect(page, "file-not-read");
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect((await outcome).state).toBe("denied");
 });
 
@@ -223,7 +223,7 @@ test("an iPhone is offered installation before the code is spent; a newer link r
   expect(await deviceCount()).toBe(before);
 
   await iphone.goto(url);
-  await key(iphone, "このブラウザでペアリングする").tap();
+  await button(iphone, "このブラウザでペアリングする").tap();
   await sees(iphone, "h1", "承認待ちはありません");
   expect((await bridge.host().call("devices.list", {})).at(-1)?.name).toBe("iPhone Safari");
   await iphone.context().close();
@@ -248,7 +248,7 @@ test("coming back to the app reads a fresh snapshot, though the old socket looks
     return document.querySelector<HTMLElement>(".lamp")?.dataset.connection;
   });
   expect(stateOnReturn).toBe("reconnecting");
-  await key(sleeper, "許可").tap();
+  await button(sleeper, "許可").tap();
   expect((await outcome).state).toBe("allowed");
   await sleeper.close();
 });
@@ -268,10 +268,10 @@ test("an allow from the cuff that arrives too late says so", async () => {
     });
   });
   await slow.goto(bridge.url);
-  await key(slow, "たたむ").tap();
-  await key(slow, "許可").tap();
+  await button(slow, "たたむ").tap();
+  await button(slow, "許可").tap();
   await sees(slow, ".cuff", "回答は反映されませんでした");
-  await key(slow, "開く").tap();
+  await button(slow, "開く").tap();
   await sees(slow, ".card", "回答が届く前に取り下げられました");
   await inspect(slow, "too-late");
   expect((await outcome).state).toBe("cancelled");
@@ -280,13 +280,13 @@ test("an allow from the cuff that arrives too late says so", async () => {
 
 test("a denial that the agent's own prompt had overtaken is reported, even when parked", async () => {
   const outcome = ask("rm raced", { id: "raced", canHandBack: true });
-  await key(page, "たたむ").tap();
-  await key(page, "やめて").tap();
+  await button(page, "たたむ").tap();
+  await button(page, "やめて").tap();
   await outcome;
   source.ran("raced");
   await sees(page, ".cuff", "拒否 · 実行済み");
   await inspect(page, "pal-ran-anyway");
-  await key(page, "開く").tap();
+  await button(page, "開く").tap();
   await sees(page, ".outcome", "先に許可されていました");
   await tab(page, "承認待ち");
 });
@@ -297,18 +297,18 @@ test("offline and reconnecting each say so and take no decision; the ask is answ
   await bridge.kill();
   await sees(page, ".lamp", "再接続中");
   await sees(page, ".banner", "ブリッジが応答しません");
-  expect(await key(page, "許可").isDisabled()).toBe(true);
+  expect(await button(page, "許可").isDisabled()).toBe(true);
   await inspect(page, "reconnecting");
-  await key(page, "English").tap();
+  await button(page, "English").tap();
   await sees(page, ".lamp", "Reconnecting");
   expect(await page.locator(".banner.trouble").innerText()).toContain("not answering");
-  await key(page, "日本語").tap();
+  await button(page, "日本語").tap();
   await page.context().setOffline(true);
   await sees(page, ".banner", "この端末はオフラインです");
   await bridge.serve();
   await page.context().setOffline(false);
   await connected(page);
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect((await outcome).state).toBe("denied");
   await sees(page, ".receipt", "later");
 });
@@ -318,7 +318,7 @@ test("a link that a phone can reach is drawn as a QR code", async () => {
   await bridge.serve(["--public-url", "https://bridge.test"]);
   await page.reload();
   await tab(page, "端末");
-  await key(page, "コードを作る").tap();
+  await button(page, "コードを作る").tap();
   const link = `https://bridge.test/#pair=${await page.locator(".code").innerText()}`;
   const { data } = encode(link, { border: 4 });
   const drawn = await page
@@ -334,7 +334,7 @@ test("a link that a phone can reach is drawn as a QR code", async () => {
   await inspect(page, "qr");
 });
 
-test("an ask of another platform has no keys, and one with the supervisor can still be answered first", async () => {
+test("an ask of another platform has no buttons, and one with the supervisor can still be answered first", async () => {
   const report = reportFrame("rm -rf elsewhere", { origin: { platform: "telegram", chatName: "family" } });
   const plugin = await FakePlugin.link(bridge, { replay: [report] });
   await tab(page, "承認待ち");
@@ -349,7 +349,7 @@ test("an ask of another platform has no keys, and one with the supervisor can st
   const outcome = ask("rm -rf reviewed");
   await cardFor(page, "審査エージェント");
   await inspect(page, "with-supervisor");
-  await key(page, "やめて").tap();
+  await button(page, "やめて").tap();
   expect(await outcome).toMatchObject({ state: "denied", by: { kind: "device" } });
   supervisor.close();
   plugin.socket.close();
@@ -382,6 +382,6 @@ test("with several gateways, the chat goes to the one that was picked", async ()
   await page.getByRole("combobox").selectOption({ label: "work@host" });
   await page.getByPlaceholder("メッセージ").fill("hello");
   await inspect(page, "gateway-picker");
-  await key(page, "送信").tap();
+  await button(page, "送信").tap();
   await expect.poll(() => work.received).toMatchObject([{ request: { op: "send", text: "hello" } }]);
 });

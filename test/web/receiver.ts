@@ -36,12 +36,12 @@ export async function pairPage(page: Page, bridge) {
 }
 
 export const connected = (page: Page) => page.locator("[data-connection=online]").waitFor();
-export const key = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
+export const button = (page: Page, name: string | RegExp) => page.getByRole("button", { name, exact: true });
 export const tab = (page: Page, name: string) => page.locator("nav").getByRole("link", { name }).click();
 export const sees = (page: Page, selector: string, text: string | RegExp) =>
   page.locator(selector, { hasText: text }).first().waitFor();
 
-/** Puts a real finger down on the middle of a key, once it is ready. Returns what lifts it. */
+/** Puts a real finger down on the middle of a button, once it is ready. Returns what lifts it. */
 export async function touch(page: Page, selector: string) {
   const box = await page.locator(`${selector}[aria-disabled=false]`).boundingBox();
   if (!box) throw new Error(`${selector} is not on screen.`);

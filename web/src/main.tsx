@@ -11,7 +11,7 @@ import "./styles/base.css";
 import "./styles/frame.css";
 import "./styles/card.css";
 import "./styles/call.css";
-import "./styles/keys.css";
+import "./styles/buttons.css";
 import "./styles/screens.css";
 import "./styles/pal.css";
 

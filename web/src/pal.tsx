@@ -3,7 +3,7 @@ import { signal } from "@preact/signals";
 import { render, type VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { useSeen, useSettled } from "./card/guards.js";
-import { Key } from "./card/keys.js";
+import { PressButton } from "./card/press-button.js";
 import { inLanguage, language, t } from "./language.js";
 import { type Ask, readShown, type ShownField } from "./sdk.js";
 import { online, waiting } from "./state/bridge.js";
@@ -117,9 +117,9 @@ function Pal(): VNode {
       {trouble ? (
         <div class="cuff">
           <p role="status">{trouble}</p>
-          <Key kind="plain" ready onPress={openTrouble}>
+          <PressButton kind="plain" ready onPress={openTrouble}>
             {t("Open", "開く")}
-          </Key>
+          </PressButton>
         </div>
       ) : (
         ask && <Cuff key={ask.id} ask={ask} />
@@ -163,22 +163,22 @@ function Cuff({ ask }: { ask: Ask }): VNode {
         <div class="end" ref={end} />
       </div>
       {fields && seen !== false ? (
-        <div class="keys">
-          <Key kind="deny" ready={ready} onPress={() => void decide([ask], { choice: "deny" })}>
+        <div class="buttons">
+          <PressButton kind="deny" ready={ready} onPress={() => void decide([ask], { choice: "deny" })}>
             {t("Deny", "やめて")}
-          </Key>
-          <Key
+          </PressButton>
+          <PressButton
             kind="allow"
             ready={ready && seen === true}
             onPress={() => void decide([ask], { choice: "once" })}
           >
             {t("Allow", "許可")}
-          </Key>
+          </PressButton>
         </div>
       ) : (
-        <Key kind="main" ready onPress={openCard}>
+        <PressButton kind="main" ready onPress={openCard}>
           {t("Open the card", "カードを開く")}
-        </Key>
+        </PressButton>
       )}
     </div>
   );

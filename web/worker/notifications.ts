@@ -3,7 +3,7 @@
 import { hasButtons } from "../src/reach/has-buttons.js";
 import type { Ask, AskNotice, Notice, ShoninError } from "../src/sdk.js";
 import { connect, worker } from "./scope.js";
-import { inTurn, isCurrent, type ShadeData, type ShowOptions, show, WAITING_TAG } from "./shade.js";
+import { inTurn, isCurrent, type NotificationData, type ShowOptions, show, WAITING_TAG } from "./showing.js";
 import { bodyOf, failureOf, outcomeOf, titleOf, translator } from "./words.js";
 
 /** Every push shows a notification, before the network is touched: browsers cut off a worker that stays silent. */
@@ -35,7 +35,7 @@ async function announce(notice: AskNotice, before: Notification[]): Promise<void
   await show(titleOf(notice, t), {
     body: bodyOf(notice, t),
     tag: WAITING_TAG,
-    data: { ask: notice.ask, through: notice.through, digest, replaced } satisfies ShadeData,
+    data: { ask: notice.ask, through: notice.through, digest, replaced } satisfies NotificationData,
     actions,
     // A desktop would take it away after some seconds, though the agent still waits.
     requireInteraction: true,
@@ -52,7 +52,7 @@ async function correct(notice: AskNotice): Promise<void> {
   const [t, open] = await Promise.all([translator(), client.call("asks.list", {})]);
   await inTurn(async ([notification]) => {
     if (notification?.data.ask !== ask.id || isCurrent(notification.data, open)) return;
-    const data: ShadeData = { ...notification.data, digest: null };
+    const data: NotificationData = { ...notification.data, digest: null };
     await show(outcomeOf(ask, t), { body: notification.body, tag: WAITING_TAG, data, silent: true });
     setBadge(open.length);
   });
@@ -73,7 +73,7 @@ export async function tidy(): Promise<void> {
 }
 
 export async function tap(notification: Notification, action: string): Promise<void> {
-  const data: Partial<ShadeData> = notification.data ?? {};
+  const data: Partial<NotificationData> = notification.data ?? {};
   notification.close();
   if (data.ask && action === "deny") return answer(data.ask, null, "deny");
   if (data.ask && action === "allow" && data.digest) return answer(data.ask, data.digest, "once");

@@ -17,7 +17,7 @@ export function addPasskeyCommands(program: Command): void {
   passkey.action(async (options: JsonOption) => {
     const list = await withBridge(hostAccess(), (client) => client.call("passkeys.list", {}));
     const describe = ({ name, origin, createdAt }: Passkey): string => `${createdAt}  ${origin}  ${name}`;
-    print(options, list, listOr("No passkey is set. Add one on the receiver's devices screen.", describe));
+    print(options, list, listOr("No passkey is set. Add one on the receiver's Devices screen.", describe));
   });
 
   define(passkey, "off", "Remove every passkey. It works only on the bridge's host.", "shonin passkey off")

@@ -1,7 +1,7 @@
 import { shoninHome } from "../../home/paths.js";
 import { makeFolder, removeFolder, sweepFolders } from "../../home/supervisor-folder.js";
 import { ShoninError } from "../../protocol/errors.js";
-import { Attendance, type AttendanceOptions } from "./attendance.js";
+import { type ConnectionOptions, SupervisorConnection } from "./connection.js";
 import { findAgent, MARKER, runOf } from "./find-agent.js";
 import { loadPty, makeRaw, type Pty } from "./pty.js";
 import { receiveSignals } from "./signals.js";
@@ -12,7 +12,7 @@ const REMINDER = "\x1b]2;An ask waits: press Ctrl-] when the prompt is empty\x07
 /** Time for the agent to put the terminal back as it was, after Ctrl-Z. */
 const SUSPEND_MS = 300;
 
-export interface SuperviseOptions extends Pick<AttendanceOptions, "issuer" | "terms"> {
+export interface SuperviseOptions extends Pick<ConnectionOptions, "issuer" | "terms"> {
   command: string;
   args: string[];
   name?: string;
@@ -35,10 +35,10 @@ export async function supervise(options: SuperviseOptions): Promise<number> {
   const typist = new Typist({
     promptSign: agent.promptSign,
     toAgent: (input) => pty?.write(input),
-    shown: (id) => attendance.markShown(id),
+    shown: (id) => connection.markShown(id),
     remind: () => stdout.write(REMINDER),
   });
-  const attendance: Attendance = new Attendance({
+  const connection: SupervisorConnection = new SupervisorConnection({
     issuer,
     terms,
     folder,
@@ -49,7 +49,7 @@ export async function supervise(options: SuperviseOptions): Promise<number> {
   const stopSignals = await receiveSignals(folder, (signal) => typist.signal(signal));
   try {
     const args = await agent.argumentsFor(runOf(agent.program, options.args, folder));
-    await attendance.join();
+    await connection.join();
     note(`${agent.title} reviews the asks of ${terms.sources.join(", ")}.`);
     note("Reviews pause while you type. If you leave the prompt empty without sending, press Ctrl-].");
     pty = spawnPty(agent.program, args, {
@@ -58,10 +58,10 @@ export async function supervise(options: SuperviseOptions): Promise<number> {
       env: { ...process.env, ...MARKER },
     });
     const code = await attach(pty, typist);
-    if (attendance.revoked) note("The supervisor was revoked while it ran, and reviewed nothing after that.");
+    if (connection.revoked) note("The supervisor was revoked while it ran, and reviewed nothing after that.");
     return code;
   } finally {
-    attendance.leave();
+    connection.leave();
     typist.stop();
     stopSignals();
   }

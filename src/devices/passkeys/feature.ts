@@ -31,7 +31,7 @@ export function passkeyFeature(needs: PasskeyNeeds): Feature & { guard: Decision
   const keyring = new Keyring(needs.db);
   const challenges = new Challenges();
   const isOn = (): boolean => keyring.all().length > 0;
-  /** Leave to create one lapses when the passkeys change, so it cannot be got early and used once they are on. */
+  /** Permission to create one lapses when the passkeys change, so it cannot be got early and used once they are on. */
   let generation = 0;
 
   function announce({ credential }: Caller, change: string): void {

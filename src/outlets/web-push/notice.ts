@@ -5,7 +5,7 @@ import type { AskNotice, PushChoices } from "../../protocol/push.js";
 import { ESCAPE_OR_MARK } from "../../protocol/shown-format.js";
 import type { Alert } from "../alerts.js";
 
-/** What every notification shade shows of a line without cutting it. */
+/** How much of a line every phone shows in a notification without cutting it. */
 const COLUMNS = 40;
 /** Five texts of this length stay under the 3,993 bytes of a push, whatever their script. */
 const TEXT_LENGTH = 140;

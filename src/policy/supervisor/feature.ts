@@ -3,14 +3,14 @@ import { ShoninError } from "../../protocol/errors.js";
 import type { Policy } from "../../queue/ports.js";
 import type { CredentialRegistry } from "../../server/credential.js";
 import type { Caller, Feature } from "../../server/feature.js";
-import { Desk, type DeskNeeds } from "./desk.js";
+import { Reviewer, type ReviewerNeeds } from "./reviewer.js";
 
 /** How long a new credential has to connect. */
 const CONNECT_MS = 60_000;
 /** A killed process closes its socket a moment before its id is gone. */
 const SWEEP_DELAY_MS = 1000;
 
-interface SupervisorNeeds extends DeskNeeds {
+interface SupervisorNeeds extends ReviewerNeeds {
   home: string;
   credentials: CredentialRegistry;
 }
@@ -18,7 +18,7 @@ interface SupervisorNeeds extends DeskNeeds {
 /** Hands new asks to the supervisors that are connected. A supervisor's credential lasts as long as its connection. */
 export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature & Policy> {
   const { queue, credentials, home } = needs;
-  const desks = new Map<string, Desk>();
+  const reviewers = new Map<string, Reviewer>();
   const supervisors = () => credentials.list().filter(({ role }) => role === "supervisor");
   let stopped = false;
 
@@ -27,19 +27,19 @@ export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature
   }
 
   function dismiss(id: string): void {
-    const desk = desks.get(id);
-    desks.delete(id);
-    if (desk) {
-      needs.background(desk.clear());
+    const reviewer = reviewers.get(id);
+    reviewers.delete(id);
+    if (reviewer) {
+      needs.background(reviewer.clear());
       later(SWEEP_DELAY_MS, () => sweepFolders(home));
     }
     if (!stopped && credentials.get(id)) credentials.revoke(id);
   }
 
-  function deskOf({ credential }: Caller): Desk {
-    const desk = desks.get(credential.id);
-    if (!desk) throw new ShoninError("forbidden", "This supervisor has not called supervisor.attend.");
-    return desk;
+  function reviewerOf({ credential }: Caller): Reviewer {
+    const reviewer = reviewers.get(credential.id);
+    if (!reviewer) throw new ShoninError("forbidden", "This supervisor has not called supervisor.attend.");
+    return reviewer;
   }
 
   for (const { id } of supervisors()) dismiss(id);
@@ -48,10 +48,11 @@ export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature
   await Promise.all(stranded.map(({ ask }) => queue.annotate(ask.id, { holder: "owner" })));
 
   queue.on("changed", ({ ask }) => {
-    if (ask.settledAt) for (const desk of desks.values()) desk.drop(ask.id);
+    if (ask.settledAt) for (const reviewer of reviewers.values()) reviewer.drop(ask.id);
   });
   credentials.on("changed", (change, { id, role }) => {
-    if (change === "paired" && role === "supervisor") later(CONNECT_MS, () => desks.has(id) || dismiss(id));
+    if (change === "paired" && role === "supervisor")
+      later(CONNECT_MS, () => reviewers.has(id) || dismiss(id));
     if (change !== "revoked") return;
     dismiss(id);
     // A lost device must not go on deciding through a supervisor that it started.
@@ -59,25 +60,26 @@ export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature
   });
 
   return {
-    consider: ({ ask }) => [...desks.values()].find((desk) => desk.wants(ask))?.consider(ask) ?? null,
+    consider: ({ ask }) =>
+      [...reviewers.values()].find((reviewer) => reviewer.wants(ask))?.consider(ask) ?? null,
     handlers: {
       "supervisor.attend": (terms, { credential: { id }, peer }) => {
         if (!peer) throw new ShoninError("bad_request", "A supervisor must call this on /v1/socket.");
-        if (desks.has(id)) throw new ShoninError("forbidden", "This supervisor is already connected.");
-        desks.set(id, new Desk(needs, peer, terms));
+        if (reviewers.has(id)) throw new ShoninError("forbidden", "This supervisor is already connected.");
+        reviewers.set(id, new Reviewer(needs, peer, terms));
         needs.background(peer.closed.then(() => dismiss(id)));
         return {};
       },
       "supervisor.shown": ({ id }, caller) => {
-        deskOf(caller).markShown(id);
+        reviewerOf(caller).markShown(id);
         return {};
       },
-      "supervisor.answer": (answer, caller) => deskOf(caller).answer(answer),
+      "supervisor.answer": (answer, caller) => reviewerOf(caller).answer(answer),
     },
-    isBusy: () => desks.size > 0,
+    isBusy: () => reviewers.size > 0,
     stop: async () => {
       stopped = true;
-      await Promise.all([...desks.values()].map((desk) => desk.clear()));
+      await Promise.all([...reviewers.values()].map((reviewer) => reviewer.clear()));
     },
   };
 }

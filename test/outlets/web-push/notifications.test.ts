@@ -9,16 +9,16 @@ import { launchBrowser } from "../../support/browser.js";
 import { testCertificate } from "../../support/certificate.js";
 import { removeFolder, scratchFolder } from "../../support/scratch.js";
 import { Stack } from "../../support/stack.js";
-import { connected, faults, inspect, key, newPage, pairPage, sees } from "../../web/receiver.js";
+import { button, connected, faults, inspect, newPage, pairPage, sees } from "../../web/receiver.js";
 import { LOCAL_PUSH, type Mailbox, PushService } from "./push-service.js";
-import { closeApp, Shade } from "./shade.js";
+import { closeApp, Tray } from "./tray.js";
 
 const folder = scratchFolder();
 let service: PushService;
 let stack: Stack;
 let browser: Browser;
 let page: Page;
-let shade: Shade;
+let tray: Tray;
 let mailbox: Mailbox;
 let origin: string;
 let deliver: (payload: string) => Promise<unknown>;
@@ -36,24 +36,24 @@ beforeAll(async () => {
     },
   });
   page = await newPage(browser);
-  shade = new Shade(page.context());
-  deliver = await shade.subscribeTo(() => {
+  tray = new Tray(page.context());
+  deliver = await tray.subscribeTo(() => {
     mailbox = service.mailbox();
     return mailbox;
   }, origin);
   await pairPage(page, stack.bridge);
   await openSettings();
   await page.getByLabel("通知から許可する").click();
-  await key(page, "オンにする").click();
-  await key(page, "オフにする").waitFor();
-  await shade.watchWorker();
+  await button(page, "オンにする").click();
+  await button(page, "オフにする").waitFor();
+  await tray.watchWorker();
   await closeApp(page);
 });
 afterEach(async () => {
   await closeApp(page);
   for (const ask of await stack.phone.call("asks.list", {}))
     await stack.phone.decide(ask, { choice: "deny" });
-  await shade.clear();
+  await tray.clear();
   expect(faults).toEqual([]);
 });
 afterAll(async () => {
@@ -65,54 +65,54 @@ afterAll(async () => {
 
 test("with the app closed, 許可 on the notification runs a short command, signed by this device", async () => {
   const { ask, target, command, conversation } = await raise();
-  const notification = await shade.of(ask);
+  const notification = await tray.of(ask);
   expect(notification).toMatchObject({
     title: expect.stringContaining("許可が必要"),
     keys: ["許可", "やめて"],
   });
   expect(notification.body.split("\n")[0]).toBe(command);
   expect(target.exists()).toBe(true);
-  expect(await shade.tap("許可")).toBeUndefined();
+  expect(await tray.tap("許可")).toBeUndefined();
   await stack.finished(conversation);
   expect(target.exists()).toBe(false);
   expect(await stack.closed(ask)).toMatchObject({
     choice: "once",
     by: { name: expect.stringContaining("Chrome") },
   });
-  await expect.poll(() => shade.list()).toEqual([]);
+  await expect.poll(() => tray.list()).toEqual([]);
 });
 
 test("a smart-denied ask has only やめて, which denies it", async () => {
   const { ask, target, conversation } = await raise("smartdeny");
-  expect((await shade.of(ask)).keys).toEqual(["やめて"]);
-  await shade.tap("やめて");
+  expect((await tray.of(ask)).keys).toEqual(["やめて"]);
+  await tray.tap("やめて");
   await stack.finished(conversation);
   expect([(await stack.closed(ask)).state, target.exists()]).toEqual(["denied", true]);
 });
 
 test("a notification that replaced another ask's has no 許可, even as a reminder; a tap opens the card", async () => {
   const first = await raise();
-  await shade.of(first.ask);
+  await tray.of(first.ask);
   await stack.phone.decide(first.ask, { choice: "deny" });
   const { ask, command } = await raise();
-  await shade.of(ask);
-  expect(await shade.list()).toMatchObject([{ keys: ["やめて"] }]);
+  await tray.of(ask);
+  expect(await tray.list()).toMatchObject([{ keys: ["やめて"] }]);
   await expect.poll(() => mailbox.notices.at(-1)).toMatchObject({ digest: ask.digest });
   await deliver(JSON.stringify({ ...mailbox.notices.at(-1), type: "reminder" }));
   await expect
-    .poll(() => shade.list())
+    .poll(() => tray.list())
     .toMatchObject([{ title: expect.stringContaining("まもなく"), keys: ["やめて"] }]);
-  await page.goto(`${origin}${await shade.tap()}`);
+  await page.goto(`${origin}${await tray.tap()}`);
   await sees(page, "article.card", command);
 });
 
 test("a settled ask's notification shows the outcome when tapped, and its 許可 runs nothing", async () => {
   const { ask, target } = await raise();
-  await shade.of(ask);
+  await tray.of(ask);
   await stack.phone.decide(ask, { choice: "deny" });
-  await shade.tap("許可");
-  await expect.poll(() => shade.list()).toMatchObject([{ title: "拒否済み", keys: [] }]);
-  await page.goto(`${origin}${await shade.tap()}`);
+  await tray.tap("許可");
+  await expect.poll(() => tray.list()).toMatchObject([{ title: "拒否済み", keys: [] }]);
+  await page.goto(`${origin}${await tray.tap()}`);
   await sees(page, "article.card", "拒否");
   expect(target.exists()).toBe(true);
 });
@@ -120,46 +120,46 @@ test("a settled ask's notification shows the outcome when tapped, and its 許可
 test("an open app is pushed too, goes to the tapped ask, and closes a notification once it is settled", async () => {
   await openSettings();
   const first = await raise();
-  await shade.of(first.ask);
-  expect(await shade.tap()).toBeUndefined();
+  await tray.of(first.ask);
+  expect(await tray.tap()).toBeUndefined();
   await sees(page, "article.card", first.command);
   await stack.phone.decide(first.ask, { choice: "deny" });
 
   const second = await raise();
-  await shade.of(second.ask);
+  await tray.of(second.ask);
   await stack.phone.decide(second.ask, { choice: "deny" });
-  await expect.poll(() => shade.list()).toEqual([]);
+  await expect.poll(() => tray.list()).toEqual([]);
 });
 
 test("a push that comes late still shows a notification, with the outcome, which opening the app closes", async () => {
   const { ask } = await raise();
   await expect.poll(() => mailbox.notices.at(-1)?.ask).toBe(ask.id);
-  await shade.of(ask);
+  await tray.of(ask);
   await stack.phone.decide(ask, { choice: "deny" });
-  await shade.clear();
+  await tray.clear();
   await deliver(JSON.stringify(mailbox.notices.at(-1)));
-  await expect.poll(() => shade.list()).toMatchObject([{ title: "拒否済み", keys: [], silent: true }]);
+  await expect.poll(() => tray.list()).toMatchObject([{ title: "拒否済み", keys: [], silent: true }]);
   await page.goto(origin);
-  await expect.poll(() => shade.list()).toEqual([]);
+  await expect.poll(() => tray.list()).toEqual([]);
 });
 
 test("a push that cannot be read still shows a notification", async () => {
   await deliver("not JSON");
-  await expect.poll(() => shade.list()).toMatchObject([{ title: "Shōnin" }]);
+  await expect.poll(() => tray.list()).toMatchObject([{ title: "Shōnin" }]);
 });
 
 test.each([
   ["auth.challenge", "未送信"],
   ["asks.decide", "実行された可能性"],
-])("when a proxy answers %s with 502, the shade says %s", async (method, words) => {
+])("when a proxy answers %s with 502, the tray says %s", async (method, words) => {
   const { ask, target } = await raise();
-  await shade.of(ask);
+  await tray.of(ask);
   const pattern = `**/v1/${method}`;
   await page.context().route(pattern, (route) => route.fulfill({ status: 502, body: "Bad Gateway" }));
-  await shade.tap("許可");
+  await tray.tap("許可");
   await page.context().unroute(pattern);
   await expect
-    .poll(() => shade.list())
+    .poll(() => tray.list())
     .toMatchObject([{ title: expect.stringContaining(words), ask: ask.id }]);
   expect(target.exists()).toBe(true);
 });
@@ -168,27 +168,24 @@ test("denying one of two identical asks leaves a notification for the other", as
   const source = new ShoninSource({ url: stack.bridge.url, token: stack.bridge.token("source") });
   const request = { call: { tool: "Bash", arguments: { command: "rm -rf twice" } }, session: "task" };
   const first = source.ask(request);
-  await shade.of(await stack.ask("twice"));
+  await tray.of(await stack.ask("twice"));
   void source.ask(request);
   await expect.poll(() => stack.phone.asks).toHaveLength(2);
   const [, repeat] = stack.phone.asks;
-  await shade.tap("やめて");
+  await tray.tap("やめて");
   expect((await first).state).toBe("denied");
-  await expect.poll(() => shade.list()).toMatchObject([{ ask: repeat.id, silent: true, keys: [] }]);
+  await expect.poll(() => tray.list()).toMatchObject([{ ask: repeat.id, silent: true, keys: [] }]);
   await source.close();
 });
 
 test("where notifications have no keys, as on Apple's devices, there are none and a tap opens the card", async () => {
   const keys = (value) =>
-    shade.worker.evaluate(
-      (value) => void Object.defineProperty(Notification, "maxActions", { value }),
-      value,
-    );
+    tray.worker.evaluate((value) => void Object.defineProperty(Notification, "maxActions", { value }), value);
   await keys(undefined);
   const { ask } = await raise();
-  expect((await shade.of(ask)).keys).toEqual([]);
+  expect((await tray.of(ask)).keys).toEqual([]);
   await keys(2);
-  expect(await shade.tap()).toBe(`/#ask=${ask.id}`);
+  expect(await tray.tap()).toBe(`/#ask=${ask.id}`);
 });
 
 test("the receiver opens from the worker's copy while the bridge is out of reach", async () => {
@@ -201,15 +198,15 @@ test("the receiver opens from the worker's copy while the bridge is out of reach
 test("the devices screen reports a refusal, renews an ended subscription, hides the text and turns push off", async () => {
   await openSettings();
   mailbox.answers.push([403, '{"reason":"BadJwtToken"}']);
-  await key(page, "テスト").click();
+  await button(page, "テスト").click();
   await sees(page, "[role=alert]", /403.*BadJwtToken/);
   await page.getByRole("alert").scrollIntoViewIfNeeded();
   await inspect(page, "push-refused");
 
   const ended = mailbox;
   mailbox.answers.push([410]);
-  await key(page, "テスト").click();
-  await key(page, "オンにする").waitFor();
+  await button(page, "テスト").click();
+  await button(page, "オンにする").waitFor();
   await closeApp(page);
   await page.goto(origin);
   await expect
@@ -221,14 +218,14 @@ test("the devices screen reports a refusal, renews an ended subscription, hides 
   await page.getByLabel("内容を表示する").click();
   await expect.poll(() => page.getByLabel("通知から許可する").isChecked()).toBe(false);
   const { ask } = await raise();
-  expect(await shade.of(ask)).toMatchObject({
+  expect(await tray.of(ask)).toMatchObject({
     title: "許可が必要",
     body: "タップして確認",
     keys: ["やめて"],
   });
 
-  await key(page, "オフにする").click();
-  await key(page, "オンにする").waitFor();
+  await button(page, "オフにする").click();
+  await button(page, "オンにする").waitFor();
   expect(await stack.phone.call("push.status", {})).toEqual([]);
   await inspect(page, "push-off");
 });

@@ -1,11 +1,11 @@
-// The keys of an ask that waits.
+// The buttons of an ask that waits.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../language.js";
 import { type Ask, type Decision, limits } from "../sdk.js";
 import { Marked } from "../ui/text.js";
-import { Key, Legend } from "./keys.js";
 import { Lasting, lastingOffers } from "./lasting.js";
+import { Legend, PressButton } from "./press-button.js";
 
 export interface AnswerProps {
   ask: Ask;
@@ -16,7 +16,7 @@ export interface AnswerProps {
   onDecide(decision: Decision): void;
 }
 
-export function ApprovalKeys({ ask, ready, seen, onDecide }: AnswerProps): VNode {
+export function ApprovalButtons({ ask, ready, seen, onDecide }: AnswerProps): VNode {
   const [revealed, setRevealed] = useState(false);
   const [words, setWords] = useState<string | null>(null);
   const more = useRef<HTMLButtonElement>(null);
@@ -45,21 +45,21 @@ export function ApprovalKeys({ ask, ready, seen, onDecide }: AnswerProps): VNode
           <span class="hint">{t("Hold Allow for more", "長押しで範囲を選ぶ")}</span>
         )}
       </div>
-      <div class="keys">
+      <div class="buttons">
         {revealed && <Lasting offers={offers} ready={ready} onChoose={onDecide} onClose={close} />}
-        <Key kind="deny" ready={ready} onPress={deny}>
+        <PressButton kind="deny" ready={ready} onPress={deny}>
           <Legend en="Deny" ja="やめて" />
-        </Key>
+        </PressButton>
         {ask.offered.includes("once") && (
-          <Key
+          <PressButton
             kind="allow"
-            // A note says what to do instead, so while there is one the key beside it must not allow.
+            // A note says what to do instead, so while there is one the button beside it must not allow.
             ready={ready && seen && !revealed && !words?.trim()}
             onPress={() => onDecide({ choice: "once" })}
             onHold={reveal}
           >
             <Legend en="Allow" ja="許可" />
-          </Key>
+          </PressButton>
         )}
         {reveal && (
           <button
@@ -118,9 +118,13 @@ export function Options({ ask, ready, onDecide }: Omit<AnswerProps, "seen">): VN
   return (
     <div class="options">
       {ask.card.options.map((label, option) => (
-        <Key kind="choice" ready={ready} onPress={() => onDecide({ choice: "answer", text: label, option })}>
+        <PressButton
+          kind="choice"
+          ready={ready}
+          onPress={() => onDecide({ choice: "answer", text: label, option })}
+        >
           <Marked text={label} />
-        </Key>
+        </PressButton>
       ))}
       {ask.card.freeText && (
         <form

@@ -12,7 +12,7 @@ interface CallProps {
   ask: Ask;
   /** Drawn where the call itself ends, before what is only said about it. */
   end?: ComponentChildren;
-  /** Keys that stand in for a question's options. */
+  /** Buttons that stand in for a question's options. */
   options?: ComponentChildren;
 }
 
@@ -24,7 +24,7 @@ export function Call({ ask, end, options }: CallProps): VNode {
   const { summary, specifics, commands } = ask.card;
   const diffs = having("diff");
   const isQuestion = ask.kind === "question";
-  const optionsAreKeys = options && !strict;
+  const optionsAreButtons = options && !strict;
   const hasNonAscii = useMemo(() => /[^\n -~]/.test(ask.shown), [ask.shown]);
 
   return (
@@ -46,7 +46,7 @@ export function Call({ ask, end, options }: CallProps): VNode {
             "argument",
             "question",
             "folder",
-            ...(optionsAreKeys ? [] : ["option" as const]),
+            ...(optionsAreButtons ? [] : ["option" as const]),
           ).map((field) => (
             <Field field={field} />
           ))}

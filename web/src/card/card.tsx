@@ -8,10 +8,10 @@ import { goHome, linkTo, route } from "../state/route.js";
 import { HoldTimer, Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { circumstancesOf, verdictOf } from "../wording.js";
-import { type AnswerProps, ApprovalKeys, HandBack, Options } from "./answer.js";
+import { type AnswerProps, ApprovalButtons, HandBack, Options } from "./answer.js";
 import { Call } from "./call.js";
 import { useSeen, useSettled } from "./guards.js";
-import { Key, Legend } from "./keys.js";
+import { Legend, PressButton } from "./press-button.js";
 
 const HURRY_MS = 30_000;
 
@@ -57,17 +57,17 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
         {(unclear || doubts.value[ask.id]) && <Doubt unclear={unclear} />}
         <Problem error={refusalOf(ask.id)} />
         {unclear ? (
-          <div class="keys">
-            <Key
+          <div class="buttons">
+            <PressButton
               kind="main"
               ready={online.value}
               onPress={() => void reread(ask.id).then((read) => read && onRead(read))}
             >
               {t("Re-read", "読み直す")}
-            </Key>
+            </PressButton>
           </div>
         ) : (
-          <Keys {...answer} busy={busy} />
+          <Buttons {...answer} busy={busy} />
         )}
       </footer>
     </article>
@@ -142,7 +142,7 @@ export function ReadOn({ end }: { end: RefObject<HTMLElement | null> }): VNode {
   );
 }
 
-function Keys({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
+function Buttons({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
   const { ask, ready, seen, onDecide } = answer;
   if (ask.settledAt) {
     return (
@@ -155,14 +155,14 @@ function Keys({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
             )}
           </p>
         )}
-        <div class="keys">
-          <Key kind="plain" ready onPress={goHome}>
+        <div class="buttons">
+          <PressButton kind="plain" ready onPress={goHome}>
             {waiting.value.length > 0 ? t("Next ask", "次へ") : t("Close", "閉じる")}
-          </Key>
+          </PressButton>
           {ask.canRetry && (
-            <Key kind="allow" ready={ready && seen} onPress={() => onDecide({ choice: "retry" })}>
+            <PressButton kind="allow" ready={ready && seen} onPress={() => onDecide({ choice: "retry" })}>
               {t("Allow & retry", "許可して再試行")}
-            </Key>
+            </PressButton>
           )}
         </div>
       </>
@@ -199,14 +199,14 @@ function Keys({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
         </p>
       )}
       {ask.kind === "approval" ? (
-        <ApprovalKeys {...live} />
+        <ApprovalButtons {...live} />
       ) : (
         <>
           <HandBack {...live} />
-          <div class="keys">
-            <Key kind="deny" ready={live.ready} onPress={() => onDecide({ choice: "deny" })}>
+          <div class="buttons">
+            <PressButton kind="deny" ready={live.ready} onPress={() => onDecide({ choice: "deny" })}>
               <Legend en="Decline" ja="やめて" />
-            </Key>
+            </PressButton>
           </div>
         </>
       )}

@@ -5,7 +5,7 @@ import { inLanguage, t } from "../language.js";
 import type { Ask, Bilingual, Decision } from "../sdk.js";
 import { Marked } from "../ui/text.js";
 import { useSettled } from "./guards.js";
-import { Key } from "./keys.js";
+import { PressButton } from "./press-button.js";
 
 interface Offer {
   name: string;
@@ -41,7 +41,7 @@ export function Lasting({ offers, ready, onChoose, onClose }: LastingProps): VNo
   const panel = useRef<HTMLDivElement>(null);
   const [confirming, setConfirming] = useState<Offer | null>(null);
   const settled = useSettled(panel, String(confirming !== null));
-  // The panel takes the focus, never a key that allows.
+  // The panel takes the focus, never a button that allows.
   useLayoutEffect(() => {
     panel.current?.focus();
   }, [confirming]);
@@ -71,13 +71,17 @@ export function Lasting({ offers, ready, onChoose, onClose }: LastingProps): VNo
             <span class="hint">{t("This will run without asking:", "確認なしで実行される範囲")}</span>
             <Marked text={inLanguage(confirming.reach)} />
           </p>
-          <Key kind="allow-always" ready={ready && settled} onPress={() => onChoose(confirming.decision)}>
+          <PressButton
+            kind="allow-always"
+            ready={ready && settled}
+            onPress={() => onChoose(confirming.decision)}
+          >
             {t("Allow always", "ずっと許可する")}
-          </Key>
+          </PressButton>
         </div>
       ) : (
         offers.map((offer, index) => (
-          <Key
+          <PressButton
             key={index}
             kind="choice"
             ready={ready && settled}
@@ -89,7 +93,7 @@ export function Lasting({ offers, ready, onChoose, onClose }: LastingProps): VNo
             <span class="hint">
               <Marked text={inLanguage(offer.reach)} />
             </span>
-          </Key>
+          </PressButton>
         ))
       )}
     </div>

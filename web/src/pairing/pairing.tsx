@@ -50,7 +50,7 @@ function CodeForm({ busy, error }: { busy: boolean; error: unknown }): VNode {
           value={code}
           onInput={({ currentTarget }) => setCode(currentTarget.value)}
         />
-        <button type="submit" class="key main" disabled={!isSecureContext}>
+        <button type="submit" class="press main" disabled={!isSecureContext}>
           {t("Pair", "ペアリング")}
         </button>
       </form>
@@ -89,7 +89,7 @@ function InstallFirst({ code }: { code: string }): VNode {
         <li>{t("Open Shōnin there, and paste the code.", "Shōnin を開き、コードを貼り付けます。")}</li>
       </ol>
       <p class="code">{code}</p>
-      <CopyButton kind="key main" text={code} label={t("Copy the code", "コードをコピー")} />
+      <CopyButton kind="press main" text={code} label={t("Copy the code", "コードをコピー")} />
       <button type="button" class="link" onClick={() => void enterCode(code)}>
         {t("Pair this browser instead", "このブラウザでペアリングする")}
       </button>

@@ -1,7 +1,7 @@
 // What the card needs of push and passkeys. The rest loads when it is used.
 import type { Ask, Decision, ShoninClient } from "../sdk.js";
 
-/** A burst of closed asks leads to one look at the shade. */
+/** A burst of closed asks leads to one look at the notifications. */
 const GATHER_MS = 100;
 
 /** Registers the service worker, closes the notifications of settled asks, and keeps push alive. */

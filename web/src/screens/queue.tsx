@@ -3,7 +3,7 @@ import { useRef, useState } from "preact/hooks";
 import { Call } from "../card/call.js";
 import { ReadOn } from "../card/card.js";
 import { useSeen, useSettled } from "../card/guards.js";
-import { Key } from "../card/keys.js";
+import { PressButton } from "../card/press-button.js";
 import { t } from "../language.js";
 import type { Ask } from "../sdk.js";
 import { online, openAsks, waiting } from "../state/bridge.js";
@@ -101,14 +101,14 @@ export function Together({ conversation }: { conversation: string }): VNode {
         {canAllow && seen === false && <ReadOn end={end} />}
         <Problem error={[...listed].map(refusalOf).find(Boolean)} />
         {asks.length > 0 && (
-          <div class="keys">
-            <Key kind="deny" ready={ready} onPress={() => answer("deny")}>
+          <div class="buttons">
+            <PressButton kind="deny" ready={ready} onPress={() => answer("deny")}>
               {t("Deny all", "すべてやめて")}
-            </Key>
+            </PressButton>
             {canAllow && (
-              <Key kind="allow" ready={ready && seen === true} onPress={() => answer("once")}>
+              <PressButton kind="allow" ready={ready && seen === true} onPress={() => answer("once")}>
                 {t("Allow all", "すべて許可")}
-              </Key>
+              </PressButton>
             )}
           </div>
         )}

@@ -12,7 +12,7 @@ import type { Review } from "../../protocol/supervisor.js";
 
 const RETRY_MS = 1000;
 
-export interface AttendanceOptions {
+export interface ConnectionOptions {
   /** The host or a paired device: it issues the supervisor's credential. */
   issuer: Pick<ClientOptions, "url" | "identity">;
   name: string;
@@ -23,15 +23,15 @@ export interface AttendanceOptions {
   ended(id?: string): void;
 }
 
-/** Keeps a supervisor at the bridge. Each connection has a new credential, which ends with it. */
-export class Attendance {
+/** Keeps a supervisor connected to the bridge. Each connection has a new credential, which ends with it. */
+export class SupervisorConnection {
   /** Set once the supervisor or its issuer has been revoked. It does not come back. */
   revoked = false;
   private client: ShoninClient | undefined;
   private retry: ReturnType<typeof setTimeout> | undefined;
   private left = false;
 
-  constructor(private readonly options: AttendanceOptions) {}
+  constructor(private readonly options: ConnectionOptions) {}
 
   async join(): Promise<void> {
     const { issuer, name, terms, folder, review, ended } = this.options;
@@ -46,7 +46,7 @@ export class Attendance {
     try {
       await client.connect();
       await client.call("supervisor.attend", terms);
-      // Only now, so that nothing which reads the file can attend on terms of its own.
+      // Only now, so that nothing which reads the file can connect on terms of its own.
       const stored: StoredCredential = { url, token };
       writeAtomically(folderFiles(folder).credential, JSON.stringify(stored));
     } catch (error) {

@@ -4,18 +4,18 @@ import { language } from "../language.js";
 
 const HOLD_MS = 500;
 
-interface KeyProps {
+interface PressButtonProps {
   kind: string;
-  /** A key that is not ready keeps its place in the tab order, and does nothing. */
+  /** A button that is not ready keeps its place in the tab order, and does nothing. */
   ready: boolean;
   onPress(): void;
-  /** Gives the key its notch. */
+  /** Makes it a button that can be held, with a notch to show that. */
   onHold?: (() => void) | undefined;
   children: ComponentChildren;
 }
 
-/** A key that acts only on a short press that began while it was ready. */
-export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode {
+/** A button that acts only on a short press that began while it was ready. */
+export function PressButton({ kind, ready, onPress, onHold, children }: PressButtonProps): VNode {
   const press = useRef<{ at: number; valid: boolean } | null>(null);
   const allows = kind.startsWith("allow");
   const [held, setHeld] = useState(false);
@@ -45,7 +45,7 @@ export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode
   return (
     <button
       type="button"
-      class={`key ${kind}${onHold ? " notched" : ""}${held && ready ? " held" : ""}`}
+      class={`press ${kind}${onHold ? " notched" : ""}${held && ready ? " held" : ""}`}
       aria-disabled={!ready}
       onPointerDown={begin}
       onPointerUp={release}
@@ -71,7 +71,7 @@ export function Key({ kind, ready, onPress, onHold, children }: KeyProps): VNode
   );
 }
 
-/** The two keys keep their Japanese legend in English too, like the markings on a radio. */
+/** Allow and Deny show their Japanese word in English too. */
 export function Legend({ en, ja }: { en: string; ja: string }): VNode {
   if (language.value === "ja") return <>{ja}</>;
   return (

@@ -2,8 +2,8 @@ import type { BrowserContext, Page } from "playwright-core";
 import { until } from "../../support/scratch.js";
 import type { Mailbox } from "./push-service.js";
 
-/** A browser's notification shade, and the way from a test's push service to its real service worker. */
-export class Shade {
+/** A browser's notification tray, and the way from a test's push service to its real service worker. */
+export class Tray {
   constructor(private readonly context: BrowserContext) {}
 
   /** The browser would register with its maker's push service. This gives it `mailbox()` instead. */
@@ -50,7 +50,7 @@ export class Shade {
   }
 
   /**
-   * What the shade holds once the worker is idle. Chromium can forget a notification that is read while it is
+   * What the tray holds once the worker is idle. Chromium can forget a notification that is read while it is
    * being shown, so this never reads during a push.
    */
   list() {
@@ -116,7 +116,7 @@ export class Shade {
     await this.worker.evaluate(async () => {
       for (const notification of await (self as any).registration.getNotifications()) notification.close();
     });
-    await until(async () => (await this.list()).length === 0, "an empty shade");
+    await until(async () => (await this.list()).length === 0, "an empty tray");
   }
 }
 

@@ -11,7 +11,7 @@ import type { Background } from "../../server/feature.js";
 import type { Hub, Peer } from "../../server/hub.js";
 import { ASKS_PER_CONVERSATION, excerptOf, holdingMs, isOptedIn } from "./terms.js";
 
-export interface DeskNeeds {
+export interface ReviewerNeeds {
   queue: AskQueue;
   relay: Relay;
   secrets: Secrets;
@@ -28,11 +28,11 @@ interface Held {
 }
 
 /** The asks that are with one supervisor. Each leaves by being closed, or by passing to the owner. */
-export class Desk {
+export class Reviewer {
   private readonly held = new Map<string, Held>();
 
   constructor(
-    private readonly needs: DeskNeeds,
+    private readonly needs: ReviewerNeeds,
     private readonly peer: Peer,
     private readonly terms: { sources: string[]; waitSeconds: number },
   ) {}

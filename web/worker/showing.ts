@@ -1,11 +1,11 @@
-// The notification shade. Only the worker touches it, and only through here.
+// The notifications that are showing. Only the worker touches them, and only through here.
 import type { Ask } from "../src/sdk.js";
 import { worker } from "./scope.js";
 
 /** The one notification about what waits. Each new one replaces the last. */
 export const WAITING_TAG = "waiting";
 
-export interface ShadeData {
+export interface NotificationData {
   /** The ask that a tap opens. */
   ask: string;
   /** It stands for every waiting ask up to this `seq`. */
@@ -25,7 +25,7 @@ let lastTurn: Promise<unknown> = Promise.resolve();
 
 /**
  * Runs `work` alone, with the notifications about what waits. What is shown depends on what it replaces,
- * and Chromium can lose a notification if the shade is read while it is being shown. `work` must not wait
+ * and Chromium can lose a notification if the list is read while one is being shown. `work` must not wait
  * for the network, which would hold up a push.
  */
 export function inTurn<T>(work: (standing: Notification[]) => T | Promise<T>): Promise<T> {
@@ -45,6 +45,6 @@ export function show(title: string, options: ShowOptions): Promise<void> {
   });
 }
 
-export function isCurrent({ through }: ShadeData, openAsks: Ask[]): boolean {
+export function isCurrent({ through }: NotificationData, openAsks: Ask[]): boolean {
   return openAsks.some(({ seq, holder }) => seq <= through && holder === "owner");
 }
