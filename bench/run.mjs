@@ -7,6 +7,7 @@ import { startFloor } from "./floor.mjs";
 import { measureHermes } from "./hermes.mjs";
 import { measureBurst, measureCold, measureMemory, measureScale } from "./load.mjs";
 import { cleanUp, cycleOn, leaveWaiting, startBridge } from "./rig.mjs";
+import { measureDay, measureRules } from "./rules.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 const MEASURES = {
@@ -17,6 +18,8 @@ const MEASURES = {
   hermes: measureHermes,
   card: () => measureCard(),
   memory: measureMemory,
+  day: measureDay,
+  rules: measureRules,
 };
 const QUICK = ["burst", "commands"];
 

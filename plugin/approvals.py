@@ -12,6 +12,7 @@ from .dialects.paths import folder_of
 from .dialects.settings import approvals, setting
 from .files import dry_run
 from .ledger import Ask
+from .place import place_of, runs_here
 
 # The post hook follows an entry's removal at once, unless Hermes could not notify anybody.
 _POST_HOOK_SECONDS = 3.0
@@ -151,10 +152,17 @@ class Blocked(Ask):
 
 def describe(call: Call) -> Json:
     folder = folder_of(call.tool, call.task_id)
+    # In a container or on another host, this machine's files say nothing about the call's.
+    place = {"place": place_of(folder)} if folder and runs_here() else {}
     workdir = call.arguments.get("workdir") if call.tool == "terminal" else None
     if workdir and isinstance(workdir, str):
         folder = workdir if workdir.startswith("~") else os.path.join(folder or "", workdir)
-    return {"tool": call.tool, "arguments": call.arguments, "folder": folder, "touchesShonin": call.touches_shonin}
+    return {
+        "tool": call.tool,
+        "arguments": call.arguments,
+        "folder": folder,
+        "touchesShonin": call.touches_shonin,
+    } | place
 
 
 def script_text(code: object) -> str:

@@ -1,11 +1,11 @@
 """What a write or a patch would do to the files on this host, without doing it."""
 
-import os
 from pathlib import Path
 from types import SimpleNamespace
 
 from .calls import Call, Json
 from .dialects.paths import apply_edit, resolve_path
+from .place import runs_here
 
 _MAX_BYTES = 2 * 1024 * 1024
 _BOM = "\ufeff"
@@ -65,7 +65,7 @@ class DryRun:
 
 def dry_run(call: Call) -> DryRun | None:
     """None for other tools, and for files in a container or on another host."""
-    if call.tool not in ("write_file", "patch") or os.getenv("TERMINAL_ENV", "local") != "local":
+    if call.tool not in ("write_file", "patch") or not runs_here():
         return None
     files = DryRun(call.task_id)
     try:

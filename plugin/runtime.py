@@ -21,6 +21,7 @@ from .dialects.settings import approvals, hermes_version, profile_name
 from .gate import Gate
 from .ledger import Ledger
 from .link import Link
+from .place import resolve
 
 logger = logging.getLogger(__name__)
 
@@ -116,6 +117,8 @@ class Runtime:
         work: Future[Any]
         if "chat" in request and self.gateway:
             work = self.gateway.serve_chat(request)
+        elif request["op"] == "resolve":
+            work = self._worker.submit(resolve, request["paths"])
         else:
             work = self._worker.submit(copy_context().run, self._grants, request)
         work.add_done_callback(lambda done: self._reply(message["id"], done))

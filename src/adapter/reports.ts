@@ -1,4 +1,6 @@
 import PQueue from "p-queue";
+import { unresolvedIn } from "../consent/facts/facts.js";
+import { type Call, Links } from "../protocol/call.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Hello, Report } from "../protocol/link.js";
 import type { Source, Verdict } from "../queue/ports.js";
@@ -27,7 +29,7 @@ export class Reports implements Source {
     private readonly needs: Pick<HermesNeeds, "queue" | "intake" | "activity" | "logger">,
     private readonly runs: Pick<Runs, "observe" | "has">,
     private readonly gateway: RunHost,
-    private readonly link: Pick<Link, "on" | "send" | "drop">,
+    private readonly link: Pick<Link, "on" | "send" | "drop" | "request">,
     private readonly hello: Hello,
     who: Asker,
     private readonly synced: () => void,
@@ -91,8 +93,20 @@ export class Reports implements Source {
     }
     // Its ending is about to follow, so it must not be offered again meanwhile.
     if (report.deciding && this.needs.queue.find(gateway.id, key)) return;
+    if ("call" in report.subject && !this.needs.queue.find(gateway.id, key))
+      await this.resolve(report.subject.call);
+    if (this.stopped) return;
     await channel.raise(request);
     if (isRun(origin) && !this.stopped) this.runs.observe(gateway, origin.session);
+  }
+
+  /** Only the bridge can find a command's paths, and only the gateway's host can say where they lead. */
+  private async resolve(call: Call): Promise<void> {
+    const paths = call.place ? unresolvedIn(call) : [];
+    if (!call.place || paths.length === 0) return;
+    // Without them the call only asks.
+    const reply = await this.link.request({ op: "resolve", paths }).catch(() => ({}));
+    Object.assign(call.place.links, Links.safeParse(reply).data);
   }
 
   /** The gateway is the truth about what waits: what it did not report is gone. */

@@ -1,4 +1,5 @@
 // From an agent's tool call to what its source reports: the call, its diffs, and whether it touches Shōnin.
+
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { commandLineOf, isPowerShell, scriptOf } from "../consent/kinds.js";
@@ -7,6 +8,7 @@ import { cliPath, shoninHome } from "../home/paths.js";
 import type { Call } from "../protocol/call.js";
 import type { BridgeFlags } from "./access.js";
 import { DryRun, realPath } from "./dry-run.js";
+import { placeOf } from "./place.js";
 import type { AgentProfile, ToolUse } from "./profile.js";
 
 const OUR_COMMAND = /(?<![\w.-])shonin(?:\.(?:cmd|exe|ps1))?(?![\w./-])/;
@@ -17,7 +19,7 @@ export function reportOf(
   flags: BridgeFlags,
   profile?: Pick<AgentProfile, "rehearse">,
 ): { call: Call; isStale(): boolean } {
-  const { input, ...described } = use;
+  const { input, runsIn, ...described } = use;
   const files = new DryRun(use.folder ?? process.cwd());
   const call: Call = { ...described, arguments: input };
   try {
@@ -27,6 +29,7 @@ export function reportOf(
     // The card shows the arguments whole in any case.
   }
   call.touchesShonin = touchesShonin(call, files.paths(), flags);
+  call.place = placeOf(call, runsIn);
   return { call, isStale: () => files.isStale() };
 }
 

@@ -74,7 +74,8 @@ export function keepingLineEndings(text: string, edit: (plain: string) => string
 /** Follows every link, even where the file at the end does not exist yet. */
 export function realPath(path: string, linksLeft = 40): string {
   try {
-    return realpathSync(path);
+    // Unlike the other, the native one follows a link before it takes the `..` after it.
+    return realpathSync.native(path);
   } catch {
     if (dirname(path) === path) return path;
   }

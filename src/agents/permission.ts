@@ -20,6 +20,8 @@ export async function permissionFor(
 
 export function denial({ state, text, by }: SourceOutcome, what: string): Permission | null {
   if (state !== "denied") return null;
+  if (by?.kind === "rule")
+    return { behavior: "deny", message: `The user's rule ${what}. ${text ?? ""}`.trim() };
   const who = by?.kind === "supervisor" ? "The user's supervising agent" : "The user";
   return { behavior: "deny", message: `${who} ${what}.${text?.trim() ? ` They said: ${text}` : ""}` };
 }

@@ -36,6 +36,8 @@ export interface ToolUse extends Pick<Call, "tool" | "kind" | "target" | "sandbo
   input: Input;
   /** Null where the agent does not say. */
   folder: string | null;
+  /** Where the command runs, if the agent keeps that out of the call. */
+  runsIn?: string;
   /** What the person should know besides. */
   reason?: string;
 }

@@ -1,4 +1,5 @@
 // Every feature of the bridge, and what each is given of the others. They never import each other.
+
 import { hermesFeature } from "../adapter/feature.js";
 import type { DirectHermes } from "../adapter/runs/direct.js";
 import { decisionFeature } from "../devices/decisions.js";
@@ -9,6 +10,9 @@ import { grantFeature } from "../policy/grants/feature.js";
 import { Grants } from "../policy/grants/grants.js";
 import { HeldGrants } from "../policy/grants/held.js";
 import { Retries } from "../policy/grants/retries.js";
+import { Book } from "../policy/rules/book.js";
+import { ruleFeature } from "../policy/rules/feature.js";
+import { rulePolicies } from "../policy/rules/policies.js";
 import { supervisorFeature } from "../policy/supervisor/feature.js";
 import { sourceFeature } from "../relay/sources/feature.js";
 import type { KnownAgent } from "../relay/sources/request.js";
@@ -36,9 +40,12 @@ export async function startFeatures(
   const supervisors = add(await supervisorFeature(parts));
   const hermes = add(await hermesFeature({ ...parts, activity, held }, options.hermes));
   const grants = new Grants(db, held, hermes.grantKeepers);
-  policies.push(grants, supervisors);
+  const book = new Book(parts);
+  const { restrictions, allowances } = rulePolicies(book);
+  policies.push(restrictions, grants, allowances, supervisors);
 
-  const { guard } = add(passkeyFeature(parts));
+  const { guard, demandPasskey } = add(passkeyFeature({ ...parts, widens: (change) => book.widens(change) }));
+  add(ruleFeature({ ...parts, book, demandPasskey, recallHeld: supervisors.recallHeld }));
   add(deviceFeature({ ...parts, grants }));
   add(decisionFeature({ ...parts, guard, retries: new Retries(queue, held, hermes.resumer) }));
   add(grantFeature({ ...parts, grants }));

@@ -7,7 +7,8 @@ import { ChainVerifier, type Verified } from "../store/log/verify.js";
 
 interface Header {
   type: "shonin.log";
-  format: 1;
+  /** The highest format of any entry. */
+  format: number;
   bridge: string;
   length: number;
 }
@@ -17,8 +18,8 @@ type Chain = AsyncIterable<Header | ChainLink | null>;
 
 export async function* liveChain(client: ShoninClient): AsyncGenerator<Header | ChainLink> {
   let page = await client.call("log.chain", { after: 0 });
-  const { bridge, length } = page;
-  yield { type: "shonin.log", format: 1, bridge, length };
+  const { bridge, length, format = 1 } = page;
+  yield { type: "shonin.log", format, bridge, length };
   for (let last = page.links.at(-1); last; last = page.links.at(-1)) {
     yield* page.links.filter(({ seq }) => seq <= length);
     if (last.seq >= length) return;
@@ -73,7 +74,7 @@ export async function verifyChain(chain: Chain, knownHead?: string): Promise<Ver
 function begin(header: Header | null): { verifier: ChainVerifier; length: number } {
   if (header?.type !== "shonin.log")
     throw new ShoninError("failed", "This is not an export of `shonin log --export`.");
-  if (header.format !== 1)
+  if (header.format !== 1 && header.format !== 2)
     throw new ShoninError("failed", "This export is from a newer release. Upgrade shonin.");
   return { verifier: new ChainVerifier(header.bridge), length: header.length };
 }

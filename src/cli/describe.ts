@@ -1,5 +1,5 @@
 // Asks, grants and devices as text for a terminal. The bridge has already escaped every string.
-import { type Ask, type Bilingual, type Device, type Grant, strictView } from "../client/index.js";
+import { type Ask, type Bilingual, type Device, type Grant, type Risk, strictView } from "../client/index.js";
 import { paint } from "./output.js";
 
 const WARNINGS: Record<string, string> = {
@@ -34,7 +34,8 @@ export function describeAsk(ask: Ask, { strict = false }: { strict?: boolean } =
     : `${ask.state}, ${span(Date.parse(ask.expiresAt) - Date.now())} left`;
   const lines = [
     inLanguage(card.summary),
-    ...(card.specifics ? [card.specifics] : []),
+    ...(card.specifics && card.specifics !== card.summary.en ? [card.specifics] : []),
+    ...(ask.kind === "approval" ? describeRisk(card.risk, false) : []),
     "",
     ask.shown,
     "",
@@ -47,13 +48,28 @@ export function describeAsk(ask: Ask, { strict = false }: { strict?: boolean } =
     .join("\n")
     .trimEnd()
     .replace(/^(?=.)/gm, "  ");
-  return `${paint("yellow", ask.id)}  ${state}\n${strict ? strictView(body) : body}`;
+  const level = ask.kind === "approval" && card.risk ? `  ${describeRisk(card.risk)[0]}` : "";
+  return `${paint("yellow", ask.id)}  ${state}${level}\n${strict ? strictView(body) : body}`;
 }
 
-function offersOf({ offered, reach, conversation }: Ask): string[] {
+/** The level, by colour and by word, and then a line for each reason. */
+export function describeRisk(risk: Risk | undefined, withLevel = true): string[] {
+  if (!risk) return [];
+  const level =
+    risk.level === "high"
+      ? paint("red", "HIGH RISK")
+      : paint(risk.level === "low" ? "green" : "yellow", `${risk.level} risk`);
+  return [
+    ...(withLevel ? [level] : []),
+    ...risk.reasons.map((reason) => `${risk.level === "high" ? "!" : "-"} ${inLanguage(reason)}`),
+  ];
+}
+
+function offersOf({ offered, reach, conversation, whyAsked, suggestedRules = [] }: Ask): string[] {
   if (offered.length === 0) return [`answer it in ${conversation.name}`];
   const reaches = Object.entries(reach).map(([scope, text]) => `  ${scope}: ${inLanguage(text)}`);
-  return [`offers: ${offered.join(", ")}`, ...reaches];
+  const rules = suggestedRules.map((rule, index) => `  --rule ${index + 1}: ${inLanguage(rule.reach)}`);
+  return [...(whyAsked ? [inLanguage(whyAsked)] : []), `offers: ${offered.join(", ")}`, ...reaches, ...rules];
 }
 
 export function outcomeOf(ask: Ask): string {
@@ -77,7 +93,8 @@ export function outcomeOf(ask: Ask): string {
 
 export function describeLogRow(ask: Ask): string {
   const what = ask.card.specifics || inLanguage(ask.card.summary);
-  return `${paint("dim", ask.settledAt ?? "")}  ${ask.id}  ${outcomeOf(ask)}\n  ${ask.card.tool}: ${what}`;
+  const level = ask.card.risk?.level === "high" ? `  ${describeRisk(ask.card.risk)[0]}` : "";
+  return `${paint("dim", ask.settledAt ?? "")}  ${ask.id}  ${outcomeOf(ask)}${level}\n  ${ask.card.tool}: ${what}`;
 }
 
 export function describeGrant(grant: Grant): string {

@@ -2,7 +2,8 @@ import type { Ask, NarrowGrant } from "../protocol/ask.js";
 import type { MethodName, Params, Result } from "../protocol/catalogue.js";
 import type { DecisionMessage, SignedDecision } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
-import { decisionText } from "../protocol/signed-text.js";
+import type { RuleChange } from "../protocol/rules.js";
+import { decisionText, ruleText } from "../protocol/signed-text.js";
 import type { Identity } from "./identity.js";
 
 export interface Decision {
@@ -41,6 +42,15 @@ export abstract class Caller {
     const decisions: SignedDecision[] = [];
     for (const ask of asks) decisions.push(await this.sign(ask, decision));
     return this.call("asks.decideAll", { decisions });
+  }
+
+  /** Adds or removes rules, or pauses or resumes. `passkey` is as for a decision. */
+  async changeRules(change: RuleChange, passkey?: Decision["passkey"]): Promise<Result<"rules.change">> {
+    if (!("key" in this.identity))
+      throw new ShoninError("forbidden", "Only a paired device can change the rules.");
+    const message = ruleText(this.identity.bridge, crypto.randomUUID(), change);
+    const signature = await this.identity.key.sign(message);
+    return this.call("rules.change", { message, signature, passkey: await passkey?.(message) });
   }
 
   async sign(ask: Named, { choice, grant, text, option, passkey }: Decision): Promise<SignedDecision> {

@@ -1,8 +1,8 @@
 // The SDK, for Node and browsers. It imports only types from the zod messages, so it stays small.
 export type { Ask, AskState, Cause, Choice, Decider, NarrowGrant } from "../protocol/ask.js";
 export type { ChainLink, LogFilter } from "../protocol/asks.js";
-export type { Call, DenyOnlyCause, FileChange, Question } from "../protocol/call.js";
-export type { Bilingual, Card, Warning } from "../protocol/card.js";
+export type { Call, DenyOnlyCause, FileChange, Place, Question } from "../protocol/call.js";
+export type { Bilingual, Card, Risk, Warning } from "../protocol/card.js";
 export type { EventData, EventName, MethodName, Params, Result } from "../protocol/catalogue.js";
 export { limits, OUTCOMES, PROTOCOL_VERSION } from "../protocol/constants.js";
 export type { Activity, Gateway, Run, Status } from "../protocol/conversations.js";
@@ -11,6 +11,8 @@ export type { Device, PairingOffer } from "../protocol/devices.js";
 export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.js";
 export type { Grant } from "../protocol/grants.js";
 export type { AskNotice, Notice } from "../protocol/push.js";
+export type { RuleTerms, SuggestedRule } from "../protocol/rule-terms.js";
+export type { Rule, RuleChange, RulePreview } from "../protocol/rules.js";
 export { normaliseCode } from "../protocol/signed-text.js";
 export { Caller, type Decision, type Named } from "./caller.js";
 export { type ClientOptions, type ConnectionState, ShoninClient } from "./client.js";

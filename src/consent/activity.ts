@@ -46,7 +46,7 @@ export function isPresentationOf(presented: string, raw: string): boolean {
   return at === raw.length;
 }
 
-function unescaped(text: string): string {
+export function unescaped(text: string): string {
   return text.replace(/\\u\{(10[0-9a-f]{4}|[0-9a-f]{1,5})\}/g, (_, hex) =>
     String.fromCodePoint(Number.parseInt(hex, 16)),
   );

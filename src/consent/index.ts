@@ -1,5 +1,5 @@
 // What a person is shown. Pure functions: no clock, no model, and no I/O but for loading one table.
-export { isPresentationOf, presentLine, presentText, previewCall } from "./activity.js";
+export { isPresentationOf, presentLine, presentText, previewCall, unescaped } from "./activity.js";
 export { escapeLine, escapeText } from "./escape.js";
 export { filesStateOf, fingerprintOf } from "./fingerprint.js";
 export { digestOf } from "./format.js";

@@ -1,8 +1,12 @@
 // Makes a call's card: whole if it can be, and otherwise an excerpt that can only be denied.
+
 import type { Call, DenyOnlyCause } from "../protocol/call.js";
-import type { Warning } from "../protocol/card.js";
+import type { Bilingual, Warning } from "../protocol/card.js";
 import { limits } from "../protocol/constants.js";
 import { diffFiles, type FileDiff } from "./diff.js";
+import { factsOf } from "./facts/facts.js";
+import type { Facts } from "./facts/model.js";
+import { concernsOfWarnings, riskOf } from "./facts/risk.js";
 import {
   type Argument,
   type Asker,
@@ -19,16 +23,22 @@ import {
 import { fileNotices, fileWarningsOf } from "./files.js";
 import type { Field } from "./format.js";
 import { bytesOf } from "./json.js";
-import { commandOf } from "./kinds.js";
+import { commandOf, kindOf } from "./kinds.js";
 import { type CallText, candidatesIn, chooseSecrets } from "./masking/choose.js";
 import { type Prepared, prepared } from "./prepared.js";
 import { Presenter } from "./presenter.js";
 import { textOf } from "./shell/programs.js";
 import { readShell } from "./shell/read.js";
-import { commandList, NAME_LENGTH } from "./summary/lists.js";
+import { commandList, NAME_LENGTH, VALUE_LENGTH } from "./summary/lists.js";
 import { describeShell } from "./summary/shell.js";
 import { describeTool } from "./summary/tool.js";
 import { namedStringsIn, textsOf } from "./tools.js";
+
+export interface PreparedCall extends Prepared {
+  facts: Facts;
+  /** Masks and escapes one of the call's own words, for a line beside the card. */
+  present(value: string): string;
+}
 
 /** Room for the diff that replaces one file of the largest size with another, signs included. */
 const DIFF_BYTES = 4 * limits.callBytes;
@@ -37,7 +47,7 @@ const DIFF_BYTES = 4 * limits.callBytes;
  * `key` is the bridge's own secret: it keys the marks, so a mark gives no way to guess its value.
  * Never throws: what cannot be read is deny-only.
  */
-export function prepareCall(call: Call, asker: Asker, key: Buffer): Prepared {
+export function prepareCall(call: Call, asker: Asker, key: Buffer): PreparedCall {
   try {
     const given = argumentsOf(call);
     const argumentBytes = given.reduce((sum, { name, text }) => sum + bytesOf([name, text]), 0);
@@ -60,7 +70,7 @@ export function prepareCall(call: Call, asker: Asker, key: Buffer): Prepared {
   }
 }
 
-function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, key: Buffer): Prepared {
+function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, key: Buffer): PreparedCall {
   const command = commandOf(call);
   const reading = command === undefined ? undefined : readShell(command);
   const texts = textsOf(call);
@@ -84,23 +94,32 @@ function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, k
   const warnings = [...presenter.warnings, ...warningsOf(call), ...fileWarningsOf(call.files ?? [])];
   if (reading?.unparsed) warnings.push("unparsed");
   if (reading?.substitution) warnings.push("substitution");
+  const facts = factsOf(call, reading);
   const { summary, specifics } = reading
-    ? describeShell(reading, presenter, exact)
-    : describeTool(call, diffs, presenter);
-  return prepared(fields, secrets, {
+    ? describeShell(facts, presenter, exact)
+    : describeTool(call, facts.steps, diffs, presenter);
+  const made = prepared(fields, secrets, {
     tool: presenter.line(call.tool, exact, NAME_LENGTH),
-    summary,
+    summary: withGravestWarning(summary, warnings),
     specifics,
+    risk: riskOf(facts, warnings),
     commands: commandList(reading?.commands.map(({ text }) => text) ?? [], presenter, exact),
     warnings,
     denyOnly: call.incomplete ?? null,
     options: [],
     freeText: false,
   });
+  return { ...made, facts, present: (value) => presenter.line(value, exact, VALUE_LENGTH) };
+}
+
+/** A call that is high risk for what its source says of it has that reason in its headline too. */
+function withGravestWarning(summary: Bilingual, warnings: Warning[]): Bilingual {
+  const label = concernsOfWarnings(warnings).find(({ says }) => says)?.says;
+  return label ? { en: `${label.en}: ${summary.en}`, ja: `${label.ja}：${summary.ja}` } : summary;
 }
 
 /** Nobody can allow it, so all that looks like a secret is masked, wherever it stands. */
-function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): Prepared {
+function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): PreparedCall {
   const all = argumentsOf(call, "(cannot be read)");
   const given = all.slice(0, EXCERPT.fields);
   const secrets = [
@@ -116,15 +135,19 @@ function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): P
     ...omittedFields(all.length - given.length),
     ...contextFields(call, asker, show),
   ];
-  return prepared(fields, secrets, {
+  const facts: Facts = { kind: kindOf(call), tool: call.tool, steps: [], gap: "cut", place: call.place };
+  const warnings = [...presenter.warnings, ...warningsOf(call)];
+  const made = prepared(fields, secrets, {
     tool,
-    warnings: [...presenter.warnings, ...warningsOf(call)],
-    ...describeTool(call, [], presenter),
+    warnings,
+    risk: riskOf(facts, warnings),
+    ...describeTool(call, [], [], presenter),
     commands: [],
     denyOnly: cause,
     options: [],
     freeText: false,
   });
+  return { ...made, facts, present: (value) => presenter.line(value, {}, VALUE_LENGTH) };
 }
 
 function surroundingsOf(call: Call, asker: Asker): CallText[] {

@@ -32,6 +32,7 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
     specifics: specificsOf([question.text.trim()], presenter, {}),
     denyOnly: tooLarge ? "too_large" : null,
     commands: [],
+    risk: { level: "low", reasons: [] },
     options,
     freeText: question.freeText,
   });

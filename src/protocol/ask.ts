@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Bilingual, Card } from "./card.js";
 import { OUTCOMES } from "./constants.js";
+import { SuggestedRule } from "./rule-terms.js";
 
 export const Time = z.iso.datetime();
 
@@ -24,7 +25,7 @@ export const Cause = z.enum([
 export type Cause = z.infer<typeof Cause>;
 
 export const Decider = z.object({
-  kind: z.enum(["device", "grant", "supervisor", "source"]),
+  kind: z.enum(["device", "grant", "supervisor", "source", "rule"]),
   id: z.string().nullable(),
   name: z.string().describe("The device's name, or where at the source the answer was given."),
 });
@@ -62,6 +63,13 @@ export const Ask = z.object({
     .describe(
       "What each lasting choice would cover. `conversation` and `time` are the narrow grants on offer.",
     ),
+  suggestedRules: z
+    .array(SuggestedRule)
+    .optional()
+    .describe(
+      "Rules that would cover this call from now on, best first. It is empty once the ask has closed.",
+    ),
+  whyAsked: Bilingual.optional().describe("Why the nearest rule did not answer it."),
   canHandBack: z.boolean().describe("It can be left to the agent's own prompt."),
   canRetry: z.boolean().describe("A closed ask that offers Allow & retry."),
   holder: z.enum(["owner", "supervisor"]).describe("Whose turn it is. The owner can always answer first."),

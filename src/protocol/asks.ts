@@ -7,6 +7,7 @@ export const LogFilter = z.object({
   text: z.string().optional().describe("Matches the call, a reason or a decider's name, in any letter case."),
   source: z.string().optional().describe("An agent (`hermes`), or a source's name or id."),
   state: AskState.optional(),
+  unasked: z.boolean().optional().describe("Only calls that a rule, a grant or the supervisor allowed."),
   since: Time.optional(),
   until: Time.optional(),
   before: z.int().optional().describe("The `next` of the page before."),
@@ -62,7 +63,12 @@ export const askMethods = {
     summary: "A page of the hash chain, for export and verification.",
     roles: ["device", "host"],
     params: z.object({ after: z.int().min(0) }),
-    result: z.object({ bridge: z.string(), links: z.array(ChainLink), length: z.int() }),
+    result: z.object({
+      bridge: z.string(),
+      links: z.array(ChainLink),
+      length: z.int(),
+      format: z.int().optional().describe("2 if any entry is about rules, and otherwise 1."),
+    }),
   },
 } as const satisfies MethodTable;
 

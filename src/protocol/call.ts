@@ -29,6 +29,22 @@ export const Arguments = z
 export const CallKind = z.enum(["shell", "edit", "read", "fetch", "other"]);
 export type CallKind = z.infer<typeof CallKind>;
 
+const Path = z.string().max(10_000);
+
+export const Links = z
+  .record(Path, z.array(Path).max(1000))
+  .describe("For each absolute path in the call, where it really leads. A pattern has one for each match.");
+
+/** What only the source's own machine can say. A rule allows no path that is not in `links`. */
+export const Place = z.object({
+  home: Path,
+  folder: Path.describe("The session's folder, with its links resolved."),
+  repo: Path.nullable().describe("That folder's git root. It is never the home folder or one above it."),
+  runsIn: Path.optional().describe("Where the call runs, if that is not the call's `folder`."),
+  links: Links,
+});
+export type Place = z.infer<typeof Place>;
+
 /** A call as its source reports it: raw, unmasked and unescaped. It is never stored or sent to a device. */
 export const Call = z.object({
   tool: z.string().min(1),
@@ -43,6 +59,7 @@ export const Call = z.object({
     .optional()
     .describe("For an agent that has a sandbox: where this call would run."),
   folder: z.string().nullish().describe("Where the call runs."),
+  place: Place.optional().catch(undefined),
   reason: z.string().nullish().describe("Why the source asks, with any scanner finding."),
   smartDenied: z.boolean().optional().describe("The source's own reviewer judged the call dangerous."),
   scannerFinding: z.boolean().optional(),

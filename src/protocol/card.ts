@@ -18,10 +18,18 @@ export const Warning = z.enum([
 ]);
 export type Warning = z.infer<typeof Warning>;
 
+export const Risk = z.object({
+  level: z.enum(["low", "medium", "high"]),
+  reasons: z.array(Bilingual).describe("Why it has that level. Empty for `low`."),
+});
+export type Risk = z.infer<typeof Risk>;
+export type RiskLevel = Risk["level"];
+
 /** What stands beside `shown`, derived from it by parsing. Every string is escaped and masked. */
 export const Card = z.object({
   tool: z.string(),
   summary: Bilingual.describe("One plain-language line."),
+  risk: Risk.optional().describe("Absent on asks that an earlier release raised."),
   specifics: z.string().describe("One line: the paths, hosts or commands concerned."),
   commands: z.array(z.string()).describe("Every command in a shell call, nested ones included."),
   warnings: z.array(Warning),

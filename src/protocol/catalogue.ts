@@ -5,6 +5,7 @@ import { deviceEvents, deviceMethods } from "./devices.js";
 import { grantEvents, grantMethods } from "./grants.js";
 import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
+import { ruleEvents, ruleMethods } from "./rules.js";
 import { sourceEvents, sourceMethods } from "./sources.js";
 import { supervisorEvents, supervisorMethods } from "./supervisor.js";
 
@@ -12,6 +13,7 @@ export const methods = {
   ...askMethods,
   ...deviceMethods,
   ...grantMethods,
+  ...ruleMethods,
   ...conversationMethods,
   ...sourceMethods,
   ...supervisorMethods,
@@ -23,6 +25,7 @@ export const events = {
   ...askEvents,
   ...deviceEvents,
   ...grantEvents,
+  ...ruleEvents,
   ...conversationEvents,
   ...sourceEvents,
   ...supervisorEvents,

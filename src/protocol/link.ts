@@ -131,6 +131,12 @@ export const Request = z.discriminatedUnion("op", [
   z.object({ op: z.literal("send"), chat: z.string(), chatName: z.string(), text: z.string() }),
   z.object({ op: z.literal("stop"), chat: z.string() }),
   z.object({ op: z.literal("grants") }),
+  z
+    .object({
+      op: z.literal("resolve"),
+      paths: z.array(z.object({ path: z.string(), isPattern: z.boolean() })),
+    })
+    .describe("Sent only for a call that has a `place`. The result is more of its `links`."),
   z.object({ op: z.literal("revoke"), class: z.string(), session: z.string().nullable() }),
 ]);
 export type Request = z.infer<typeof Request>;

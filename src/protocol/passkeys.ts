@@ -18,6 +18,7 @@ export const Purpose = z.discriminatedUnion("for", [
     for: z.literal("decision"),
     message: z.string().describe("The DecisionMessage, as it is signed."),
   }),
+  z.object({ for: z.literal("rules"), message: z.string().describe("The RuleMessage, as it is signed.") }),
   z.object({ for: z.literal("adding") }),
   z.object({ for: z.literal("removing"), id: z.string() }),
 ]);
@@ -25,7 +26,8 @@ export type Purpose = z.infer<typeof Purpose>;
 
 export const passkeyMethods = {
   "passkeys.list": {
-    summary: "The passkeys, oldest first. While there is one, `always` and smart-denied asks need one.",
+    summary:
+      "The passkeys, oldest first. While there is one, `always`, smart-denied asks and wider rules need one.",
     roles: ["device", "host"],
     params: Empty,
     result: z.array(Passkey),

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { Time } from "./ask.js";
-import { Bilingual } from "./card.js";
+import { Bilingual, Risk } from "./card.js";
 import { Empty, type MethodTable } from "./method.js";
 
 export const PushChoices = z.object({
@@ -32,6 +32,7 @@ const AskNotice = z.object({
     .object({ agent: z.string(), line: z.string(), summary: Bilingual, folder: z.string() })
     .nullable()
     .describe("Escaped and masked, and cut to fit. Null unless the device chose to show text."),
+  risk: Risk.shape.level.optional().describe("The highest among the calls that wait."),
   canDeny: z.boolean(),
   digest: z
     .string()

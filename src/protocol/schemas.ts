@@ -1,4 +1,5 @@
 // OpenAPI and JSON Schema, generated from the messages that the bridge itself checks.
+
 import { z } from "zod";
 import { Ask } from "./ask.js";
 import { events, methods } from "./catalogue.js";
@@ -7,6 +8,7 @@ import { DecisionMessage } from "./decision.js";
 import { errorCatalogue } from "./errors.js";
 import { BridgeFrame, PluginFrame } from "./link.js";
 import type { Method } from "./method.js";
+import { RuleMessage } from "./rules.js";
 import { ClientFrame, ErrorObject, ServerFrame } from "./socket.js";
 
 const table: [string, Method][] = Object.entries(methods);
@@ -30,7 +32,7 @@ function methodSchemas(): Record<string, z.ZodType> {
     [`${name}.params`, params],
     [`${name}.result`, result],
   ]);
-  return { Ask, DecisionMessage, ...Object.fromEntries(pairs) };
+  return { Ask, DecisionMessage, RuleMessage, ...Object.fromEntries(pairs) };
 }
 
 export function openApi(): object {

@@ -1,10 +1,15 @@
 // The texts that a device signs. Each names its purpose, so no signature serves as another.
 import type { DecisionMessage } from "./decision.js";
+import type { RuleChange } from "./rules.js";
 
 export function decisionText(decision: Omit<DecisionMessage, "type" | "version">): string {
   const { bridge, ask, digest, choice, grant, text, option } = decision;
   const type = "shonin.decision";
   return JSON.stringify({ type, version: 1, bridge, ask, digest, choice, grant, text, option });
+}
+
+export function ruleText(bridge: string, nonce: string, change: RuleChange): string {
+  return JSON.stringify({ type: "shonin.rules", version: 1, bridge, nonce, change });
 }
 
 export function connectionText(bridge: string, nonce: string): string {

@@ -23,6 +23,15 @@ export function mayAnswer(
       return true;
     case "grant":
       return choice === "deny" || (choice === "once" && isRoutine(record));
+    case "rule":
+      if (choice === "deny") return ask.kind === "approval";
+      return (
+        choice === "once" &&
+        isRoutine(record) &&
+        ask.card.risk?.level !== "high" &&
+        !DIALOGUES.has(ask.card.tool) &&
+        ask.card.tool !== "mcp_elicitation"
+      );
     case "supervisor":
       return (
         (choice === "once" || choice === "deny") &&

@@ -18,29 +18,52 @@ export interface AskStore {
   closedByKey(sourceId: string, key: string): AskRecord | undefined;
 }
 
-/** Answers or holds some asks before they reach the person. Its members run inside the queue's commit. */
-export interface Policy {
+/**
+ * Answers or holds some asks before they reach the person. Its members run inside the queue's commit.
+ * `facts` are what `consent` knows of the call. A question has none.
+ */
+export interface Policy<Facts = unknown> {
   /** Null leaves a new ask to the next policy. It must change nothing: a ruling may yet be refused. */
-  consider(record: AskRecord): Ruling | null;
+  consider(record: AskRecord, facts: Facts | undefined): Ruling | null;
+  /** For a call that goes to the person. The values in `why` are raw. */
+  advise?(
+    record: AskRecord,
+    facts: Facts,
+  ): Pick<Ask, "suggestedRules"> & { why?: Bilingual & { values: string[] } };
   closed?(record: AskRecord): void;
 }
 
+/** What Intake knows of a call beyond its card. It is raw, so the queue only passes it to the policies. */
+export interface Insight {
+  facts: unknown;
+  /** Masks and escapes the values of a policy's phrase, and puts them in. */
+  word(phrase: Bilingual & { values: string[] }): Bilingual;
+}
+
 /** What a policy would do with an ask. The first one that passes `mayAnswer` stands. */
-export type Ruling = { by: Decider } & (
+export type Ruling =
   | {
       does: "allow" | "deny";
+      by: Decider;
+      /** For a rule: the ids of all the rules that it rests on. */
+      rules?: string[];
       /** What the agent is told with a denial. Escaped. */
       text?: string;
       /** Counts the use, in the same commit. */
       spend?(): void;
     }
   | {
+      /** No later policy is consulted. */
+      does: "ask";
+      spend?(): void;
+    }
+  | {
       /** The person is not alerted until the policy passes the ask on. */
       does: "hold";
+      by: Decider;
       /** Runs once the ask is committed. */
       take(record: AskRecord): void;
-    }
-);
+    };
 
 /** A decision on its way to the source. `text` is raw. */
 export interface Verdict {

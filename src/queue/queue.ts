@@ -4,7 +4,7 @@ import { Emitter } from "../protocol/emitter.js";
 import { ShoninError } from "../protocol/errors.js";
 import { mayAnswer } from "./may-answer.js";
 import { OpenAsks } from "./open-asks.js";
-import type { AskStore, Policy } from "./ports.js";
+import type { AskStore, Insight, Policy } from "./ports.js";
 import type { AskDraft, AskRecord, Decision, Outcome, Progress } from "./record.js";
 import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
 import { Writer } from "./writer.js";
@@ -88,7 +88,7 @@ export class AskQueue extends Emitter<QueueEvents> {
    * `checkRepeat` may throw to refuse a key that is known.
    */
   raise(
-    draft: AskDraft,
+    draft: AskDraft & { insight?: Insight },
     checkRepeat?: (known: AskRecord) => void,
   ): Promise<{ record: AskRecord; isNew: boolean }> {
     return this.writer.add(() => {
@@ -103,7 +103,7 @@ export class AskQueue extends Emitter<QueueEvents> {
       // An ask that was given up for lost, and waits after all, needs a new card.
       if (known && !isProvisional(known)) return { record: known, isNew: false };
       this.open.checkRoomFor(draft);
-      return { record: this.saveNew(this.create(draft)), isNew: true };
+      return { record: this.saveNew(this.create(draft), draft.insight), isNew: true };
     });
   }
 
@@ -231,18 +231,36 @@ export class AskQueue extends Emitter<QueueEvents> {
   }
 
   /** Saves a new ask as the first ruling that stands leaves it. */
-  private saveNew(record: AskRecord): AskRecord {
+  private saveNew(record: AskRecord, insight: Insight | undefined): AskRecord {
     for (const policy of this.needs.policies) {
-      const ruling = policy.consider(record);
+      const ruling = policy.consider(record, insight?.facts);
+      if (ruling?.does === "ask") {
+        ruling.spend?.();
+        break;
+      }
       const choice = ruling?.does === "deny" ? "deny" : "once";
       if (!ruling || !this.isInForce(ruling.by) || !mayAnswer(ruling.by, record, choice)) continue;
-      if (ruling.does === "hold") return this.save(changed(record, { holder: "supervisor" }), ruling.take);
+      if (ruling.does === "hold") {
+        return this.save(changed(this.advised(record, insight), { holder: "supervisor" }), ruling.take);
+      }
       if (!record.ask.offered.includes(choice)) continue;
-      const { by, text = null } = ruling;
+      const { by, rules, text = null } = ruling;
       ruling.spend?.();
-      return this.save(relaying(record, { id: randomUUID(), choice, grant: null, text, by, proof: null }));
+      return this.save(
+        relaying(record, { id: randomUUID(), choice, grant: null, text, by, rules, proof: null }),
+      );
     }
-    return this.save(record);
+    return this.save(this.advised(record, insight));
+  }
+
+  private advised(record: AskRecord, insight: Insight | undefined): AskRecord {
+    const advice =
+      insight && this.needs.policies.find((policy) => policy.advise)?.advise?.(record, insight.facts);
+    if (!advice) return record;
+    return changed(record, {
+      suggestedRules: advice.suggestedRules,
+      whyAsked: advice.why && insight.word(advice.why),
+    });
   }
 
   private isInForce({ kind, id }: Decider): boolean {

@@ -1,5 +1,5 @@
 import type { Ask, Cause, Choice, Decider, NarrowGrant } from "../protocol/ask.js";
-import type { Call } from "../protocol/call.js";
+import type { Call, Place } from "../protocol/call.js";
 import type { DecisionMessage } from "../protocol/decision.js";
 
 /** A decision as it is kept. `text` is escaped and masked; the proof holds what was signed, verbatim. */
@@ -11,6 +11,8 @@ export interface Decision {
   /** For an answer: the option that it picked. Entries of earlier releases lack it. */
   option?: number;
   by: Decider;
+  /** For a rule's decision: the ids of all the rules that it rests on. */
+  rules?: string[];
   proof: { message: string; signature: string; publicKey: string } | null;
 }
 
@@ -29,6 +31,13 @@ export interface GrantTerms {
   changesNothing?: boolean;
 }
 
+/** What rules need to know of a call, besides what its card shows. It is kept so that a rule can be tried on the log. */
+export interface CallContext extends Pick<Call, "kind" | "target" | "sandbox"> {
+  place?: Omit<Place, "links">;
+  /** The person has told its agent to ask before every call of this tool. */
+  gated?: boolean;
+}
+
 /** An ask, and what the bridge knows of it that devices do not need. It is replaced, never changed. */
 export interface AskRecord {
   readonly ask: Ask;
@@ -42,6 +51,7 @@ export interface AskRecord {
   readonly route?: string;
   /** Its agent would have blocked the call for want of a person, so no supervisor may answer it. */
   readonly unattended?: boolean;
+  readonly context?: CallContext;
   /** Null when no grant may ever answer it. */
   readonly terms: GrantTerms | null;
   /** The source's names for what a lasting choice would grant there, and the session that it is in. */
@@ -69,7 +79,10 @@ export type AskDraft = Pick<Ask, Content | "via" | "expiresAt"> &
   Pick<AskRecord, "key"> &
   Partial<Pick<Ask, "reach" | "canHandBack" | "confirmation" | "createdAt">> &
   Partial<
-    Pick<AskRecord, "credential" | "boot" | "route" | "unattended" | "terms" | "sourceGrant" | "resumable">
+    Pick<
+      AskRecord,
+      "credential" | "boot" | "route" | "unattended" | "terms" | "sourceGrant" | "resumable" | "context"
+    >
   >;
 
 /** What became of an ask, in its source's word. `decision` names ours, if that is what settled it. */

@@ -8,6 +8,8 @@ export type AskRequest = Pick<Ask, "conversation" | "choices" | "offered" | "via
   Partial<Pick<Ask, "canHandBack" | "confirmation" | "createdAt">> &
   Partial<Pick<AskRecord, "unattended" | "sourceGrant" | "resumable">> & {
     subject: { call: Call } | { question: Question };
+    /** Set if the person has told the agent to ask before every call of this tool. */
+    gated?: boolean;
     /** What the lasting choices in `offered` would cover, if it is the source that keeps them. */
     reach?: Pick<Ask["reach"], "session" | "always">;
     /** Given if a grant that the bridge holds may answer this call. */

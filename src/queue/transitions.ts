@@ -24,6 +24,7 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     choices: draft.choices,
     offered: draft.offered,
     reach: draft.reach ?? {},
+    suggestedRules: [],
     canHandBack: draft.canHandBack ?? false,
     canRetry: false,
     holder: "owner",
@@ -48,6 +49,7 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     boot: draft.boot ?? null,
     route: draft.route,
     unattended: draft.unattended,
+    context: draft.context,
     sourceGrant: draft.sourceGrant ?? null,
     terms: draft.terms ?? null,
     resumable: draft.resumable ?? false,
@@ -98,5 +100,5 @@ export function isProvisional({ ask }: AskRecord): boolean {
 
 function closedAt(record: AskRecord, nowMs: number, reportedMs?: number): AskRecord {
   const waitedMs = reportedMs ?? Math.max(0, nowMs - Date.parse(record.ask.createdAt));
-  return changed(record, { settledAt: new Date(nowMs).toISOString(), waitedMs });
+  return changed(record, { settledAt: new Date(nowMs).toISOString(), waitedMs, suggestedRules: [] });
 }

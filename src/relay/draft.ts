@@ -1,4 +1,5 @@
 // Turns a source's request into an ask: its card, and which of its lasting choices may be offered.
+import { fill } from "../consent/facts/phrase.js";
 import {
   filesStateOf,
   fingerprintOf,
@@ -8,9 +9,10 @@ import {
   presentLine,
 } from "../consent/index.js";
 import type { Ask } from "../protocol/ask.js";
-import type { Call } from "../protocol/call.js";
+import type { Call, Question } from "../protocol/call.js";
 import { mayAnswer } from "../queue/may-answer.js";
-import type { AskDraft } from "../queue/record.js";
+import type { Insight } from "../queue/ports.js";
+import type { AskDraft, CallContext } from "../queue/record.js";
 import type { AskRequest } from "../queue/request.js";
 
 /** Who asks. A source never names itself: whoever has checked its credential does. */
@@ -34,14 +36,17 @@ export function draftOf(
   request: AskRequest,
   who: Asker,
   key: Buffer,
-): { draft: AskDraft; secrets: string[] } {
-  const { subject, conversation, grantable, ...given } = request;
+): { draft: AskDraft & { insight?: Insight }; secrets: string[] } {
+  const { subject, conversation, grantable, gated, ...given } = request;
   const names = { agent: who.name, conversation: conversation.name };
-  const { secrets, ...shown } =
-    "call" in subject ? prepareCall(subject.call, names, key) : prepareQuestion(subject.question, names, key);
+  const made = "call" in subject ? prepareCall(subject.call, names, key) : undefined;
+  const { secrets, shown, digest, card } =
+    made ?? prepareQuestion((subject as { question: Question }).question, names, key);
   const draft: AskDraft = {
     ...given,
-    ...shown,
+    shown,
+    digest,
+    card,
     kind: "call" in subject ? "approval" : "question",
     source: who.source,
     credential: who.credential,
@@ -49,13 +54,15 @@ export function draftOf(
     route: who.isOneOfSeveral ? processRoute(who) : undefined,
     conversation: { id: conversation.id, name: presentLine(conversation.name, key, secrets) },
   };
-  return {
-    draft: {
-      ...draft,
-      ...("call" in subject ? lastingOf(subject.call, request, draft, key) : briefly(draft)),
-    },
-    secrets,
-  };
+  if (!made || !("call" in subject)) return { draft: { ...draft, ...briefly(draft) }, secrets };
+  const insight: Insight = { facts: made.facts, word: (phrase) => fill(phrase, made.present) };
+  const context = contextOf(subject.call, gated);
+  return { draft: { ...draft, ...lastingOf(subject.call, request, draft, key), context, insight }, secrets };
+}
+
+function contextOf({ kind, target, sandbox, place }: Call, gated: boolean | undefined): CallContext {
+  const { links, ...where } = place ?? {};
+  return { kind, target, sandbox, gated, place: place && (where as CallContext["place"]) };
 }
 
 type Lasting = Pick<AskDraft, "offered" | "reach" | "terms" | "resumable">;

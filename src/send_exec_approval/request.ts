@@ -49,6 +49,7 @@ export function requestOf(report: Report, reporter: Reporter): AskRequest {
     offered,
     reach: reachFor(offered, classes, queue),
     grantable: onceOnly ? undefined : { session: hasSession ? session : null },
+    gated: classes.some((name) => name.startsWith("plugin_rule:")) || undefined,
     unattended: subject.unattended || undefined,
     sourceGrant: { classes, session: queue },
     resumable: origin.platform === OUR_PLATFORM && !origin.subagent && !onceOnly && !call.touchesShonin,

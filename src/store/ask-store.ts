@@ -3,12 +3,15 @@ import type { ChainLink, LogFilter } from "../protocol/asks.js";
 import type { AskStore } from "../queue/ports.js";
 import type { AskRecord, Progress } from "../queue/record.js";
 import type { Database } from "./database.js";
-import { entryBody, type LogEntry, linkHash } from "./log/chain.js";
+import { type ChangeEntry, type ChangeRecord, type LogEntry, linkHash } from "./log/chain.js";
 
 type StoredProgress = Progress & Pick<AskRecord, "decisions">;
 
 /** A page ends early once it holds this much, so that large calls cannot make one huge reply. */
 const PAGE_CHARACTERS = 4_000_000;
+
+/** The highest format of any entry. */
+const LOG_FORMAT = "log_format";
 
 /** Open asks, and the hash-chained log that they move to when they close. */
 export class SqliteAskStore implements AskStore {
@@ -56,16 +59,14 @@ export class SqliteAskStore implements AskStore {
   }
 
   saveClosed(record: AskRecord): void {
-    const head = this.head();
-    const body = entryBody(head.seq + 1, record);
     this.db.run("DELETE FROM asks WHERE seq = ?", record.ask.seq);
     this.db.run("DELETE FROM ask_progress WHERE seq = ?", record.ask.seq);
-    this.db.run(
-      "INSERT INTO log (seq, body, hash) VALUES (?, ?, ?)",
-      head.seq + 1,
-      body,
-      linkHash(head.hash, body),
-    );
+    this.append((seq) => ({ format: 1, seq, record }));
+  }
+
+  saveChange(change: ChangeRecord): void {
+    this.append((seq) => ({ format: 2, seq, change }));
+    this.db.setMeta(LOG_FORMAT, "2");
   }
 
   closedById(id: string): AskRecord | undefined {
@@ -79,6 +80,12 @@ export class SqliteAskStore implements AskStore {
 
   /** The newest page that matches, oldest first, with each ask as its last entry has it. */
   page(filter: LogFilter): { asks: Ask[]; next: number | null } {
+    const { records, next } = this.records(filter);
+    return { asks: records.map(({ ask }) => ask).reverse(), next };
+  }
+
+  /** The same page as whole records, newest first. */
+  records(filter: LogFilter): { records: AskRecord[]; next: number | null } {
     const hasRoom = pageBudget(filter.limit ?? 100);
     let full = false;
     const rows = this.db.until<{ seq: number; body: string }>(
@@ -92,19 +99,32 @@ export class SqliteAskStore implements AskStore {
         text: filter.text ?? null,
         source: filter.source ?? null,
         state: filter.state ?? null,
+        unasked: Number(filter.unasked ?? false),
         since: filter.since ? new Date(filter.since).toISOString() : null,
         until: filter.until ? new Date(filter.until).toISOString() : null,
       },
     );
     // The row that did not fit is read only to learn that there is another page.
     if (full) rows.pop();
-    const asks = rows.map(({ body }) => (JSON.parse(body) as LogEntry).record.ask).reverse();
-    return { asks, next: full ? (rows.at(-1)?.seq ?? null) : null };
+    const records = rows.map(({ body }) => (JSON.parse(body) as LogEntry).record);
+    return { records, next: full ? (rows.at(-1)?.seq ?? null) : null };
   }
 
-  chain(after: number): { links: ChainLink[]; length: number } {
+  chain(after: number): { links: ChainLink[]; length: number; format: number } {
     const sql = "SELECT seq, body, hash FROM log WHERE seq > ? ORDER BY seq";
-    return { links: this.db.until<ChainLink>(pageBudget(1000), sql, after), length: this.head().seq };
+    const links = this.db.until<ChainLink>(pageBudget(1000), sql, after);
+    return { links, length: this.head().seq, format: Number(this.db.meta(LOG_FORMAT) ?? 1) };
+  }
+
+  private append(entryAt: (seq: number) => LogEntry | ChangeEntry): void {
+    const head = this.head();
+    const body = JSON.stringify(entryAt(head.seq + 1));
+    this.db.run(
+      "INSERT INTO log (seq, body, hash) VALUES (?, ?, ?)",
+      head.seq + 1,
+      body,
+      linkHash(head.hash, body),
+    );
   }
 
   private head(): { seq: number; hash: string } {
@@ -136,7 +156,8 @@ const contains = (path: string): string => `instr(lower(${field(path)}), lower(@
 
 const PAGE_QUERY = `
   SELECT seq, body FROM log
-  WHERE seq < @before
+  WHERE seq < @before AND ask_seq + 0 IS NOT NULL
+    AND (NOT @unasked OR (${field("state")} = 'allowed' AND ${field("by.kind")} IN ('rule', 'grant', 'supervisor')))
     AND (@state IS NULL OR ${field("state")} = @state)
     AND (@since IS NULL OR ${field("settledAt")} >= @since)
     AND (@until IS NULL OR ${field("settledAt")} < @until)

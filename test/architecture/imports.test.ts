@@ -58,10 +58,10 @@ test.each([...table])("src/%s imports only what the table allows, types included
 });
 
 test("the receiver and the device commands reach the bridge only through the SDK", () => {
-  const commands = ["asks", "conversations", "devices", "records", "watch"].map(
+  const commands = ["asks", "conversations", "devices", "records", "rules", "watch"].map(
     (name) => `src/cli/commands/${name}.ts`,
   );
-  expect(strays(commands, /^src\/(cli\/|home\/|client\/index\.|agents\/access)/)).toEqual([]);
+  expect(strays(commands, /^src\/(cli\/|home\/|client\/index\.|agents\/(access|calls))/)).toEqual([]);
   expect(strays(sourcesIn("web"), /^src\/client\/index\./)).toEqual([]);
 });
 

@@ -6,7 +6,6 @@ import { joining } from "./pairing/joining.js";
 import { Pairing } from "./pairing/pairing.js";
 import { Parked } from "./pal.js";
 import { Chat } from "./screens/chat.js";
-import { Grants } from "./screens/grants.js";
 import { Home } from "./screens/home.js";
 import { Log } from "./screens/log.js";
 import { Queue, Together } from "./screens/queue.js";
@@ -25,8 +24,8 @@ wideQuery.addEventListener("change", ({ matches }) => {
 const SIDE_SCREENS = new Map<string, FunctionComponent>([
   ["log", Log],
   ["chat", Chat],
-  ["grants", Grants],
-  ["devices", DevicesWhenLoaded],
+  ["grants", whenLoaded(async () => (await import("./rules/screen.js")).Rules)],
+  ["devices", whenLoaded(async () => (await import("./screens/devices.js")).Devices)],
 ]);
 let lastSide = "log";
 
@@ -123,7 +122,7 @@ function Tabs({ current }: { current: string }): VNode {
     "": t("Asks", "承認待ち"),
     log: t("Log", "受信記録"),
     chat: t("Chat", "会話"),
-    grants: t("Grants", "承認後"),
+    grants: t("Rules", "ルール"),
     devices: t("Devices", "端末"),
   };
   return (
@@ -142,23 +141,25 @@ function Tabs({ current }: { current: string }): VNode {
   );
 }
 
-function DevicesWhenLoaded(): VNode | null {
-  const [screen, setScreen] = useState<VNode | null>(null);
-  useEffect(() => {
-    import("./screens/devices.js").then(
-      ({ Devices }) => setScreen(<Devices />),
-      () =>
-        setScreen(
-          <div class="screen">
-            <Problem
-              error={t(
-                "This screen could not be loaded. Reload the page.",
-                "この画面を読み込めません。再読み込みしてください。",
-              )}
-            />
-          </div>,
-        ),
-    );
-  }, []);
-  return screen;
+/** For a screen whose script no card needs. */
+function whenLoaded(load: () => Promise<FunctionComponent>): FunctionComponent {
+  return function Loaded() {
+    const [screen, setScreen] = useState<VNode | null>(null);
+    useEffect(() => {
+      const failure = t(
+        "This screen could not be loaded. Reload the page.",
+        "この画面を読み込めません。再読み込みしてください。",
+      );
+      load().then(
+        (Screen) => setScreen(<Screen />),
+        () =>
+          setScreen(
+            <div class="screen">
+              <Problem error={failure} />
+            </div>,
+          ),
+      );
+    }, []);
+    return screen;
+  };
 }

@@ -13,6 +13,7 @@ import "./styles/card.css";
 import "./styles/call.css";
 import "./styles/buttons.css";
 import "./styles/screens.css";
+import "./styles/rules.css";
 import "./styles/pal.css";
 
 /** After sleep or a change of network, a socket that looks open may be dead. */

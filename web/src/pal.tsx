@@ -1,9 +1,11 @@
 // The app folded to a figure at the screen's edge, or floating above other windows.
+
 import { signal } from "@preact/signals";
 import { render, type VNode } from "preact";
 import { useRef } from "preact/hooks";
 import { useSeen, useSettled } from "./card/guards.js";
 import { PressButton } from "./card/press-button.js";
+import { isHighRisk, RiskBadge } from "./card/risk.js";
 import { inLanguage, language, t } from "./language.js";
 import { type Ask, readShown, type ShownField } from "./sdk.js";
 import { online, waiting } from "./state/bridge.js";
@@ -34,7 +36,7 @@ const floating = signal<Window | null>(null);
 /** The fields of a call that the cuff can show whole and that needs no word of warning; otherwise null. */
 function shortCall(ask: Ask): ShownField[] | null {
   if (ask.state !== "waiting" || !ask.offered.includes("once") || ask.card.warnings.length > 0) return null;
-  if (doubts.value[ask.id] || refusalOf(ask.id)) return null;
+  if (isHighRisk(ask) || doubts.value[ask.id] || refusalOf(ask.id)) return null;
   const aboutIt = ["agent", "conversation", "reason", "claim"];
   const fields = readShown(ask.shown).filter(({ role }) => !aboutIt.includes(role));
   const text = fields.map(({ name, value }) => name + value).join("");
@@ -143,6 +145,7 @@ function Cuff({ ask }: { ask: Ask }): VNode {
   return (
     <div class="cuff" ref={cuff}>
       <HoldTimer ask={ask} />
+      <RiskBadge ask={ask} />
       <div class="glimpse">
         {fields ? (
           fields.map(({ role, name, value }) => (

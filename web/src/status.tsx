@@ -1,4 +1,5 @@
 // How the receiver is connected: a lamp that is always there, and a banner when that needs explaining.
+
 import { signal } from "@preact/signals";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
@@ -6,6 +7,7 @@ import { t } from "./language.js";
 import { connection, gateways, me, online } from "./state/bridge.js";
 import { newcomer } from "./state/news.js";
 import { linkTo } from "./state/route.js";
+import { ruleBook } from "./state/rules.js";
 import { Marked } from "./ui/text.js";
 
 /** The reconnection on every return to the app is over well within this, and needs no banner. */
@@ -85,6 +87,13 @@ export function Banners(): VNode {
       {lasting && explanation && (
         <p class="banner trouble">
           <Marked text={explanation} />
+        </p>
+      )}
+      {ruleBook.value?.paused && (
+        <p class="banner">
+          <a class="grow" href={linkTo("grants")}>
+            {t("Paused. Rules and grants allow nothing.", "一時停止中です。ルールと許可は働きません。")}
+          </a>
         </p>
       )}
       {newcomer.value && (

@@ -32,6 +32,7 @@ function scopeOf({ choice, grant }: Ask): string {
 
 export function deciderName({ kind, name }: Decider): string {
   if (kind === "grant") return t("by a standing grant", "承認済みの許可で自動");
+  if (kind === "rule") return t(`by ${name}`, "ルールで自動");
   if (kind === "source") return t(`answered in ${name}`, `${name} で回答`);
   if (kind === "supervisor") return t(`by the reviewing agent ${name}`, `審査エージェント ${name}`);
   return t(`by ${name}`, `${name} から`);
@@ -103,7 +104,7 @@ export function explain(error: unknown): string {
     moved_on: t(error.message, "会話が先に進んだため、再試行できません。"),
     not_oldest: t(error.message, "この実行のいちばん古い確認に、先に回答してください。"),
     command_refused: t(error.message, "会話の文章では許可できません。カードで回答してください。"),
-    passkey_required: t(error.message, "この許可にはパスキーが必要です。"),
+    passkey_required: t(error.message, "この操作にはパスキーが必要です。"),
     storage_failed: t(error.message, "ブリッジが記録を書き込めません。何も許可していません。"),
     no_gateway: t(
       error.message,

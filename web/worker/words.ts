@@ -8,11 +8,18 @@ export async function translator(): Promise<Translate> {
   return (en, ja) => (language === "ja" ? ja : en);
 }
 
-export function titleOf({ type, kind, waiting, text }: AskNotice, t: Translate): string {
+export function titleOf({ type, kind, waiting, text, risk }: AskNotice, t: Translate): string {
   const one = kind === "question" ? t("Needs an answer", "回答が必要") : t("Needs approval", "許可が必要");
+  const levels = {
+    low: t("🟢 Low risk", "🟢 低リスク"),
+    medium: t("🟠 Medium risk", "🟠 中リスク"),
+    high: t("🔴 High risk", "🔴 高リスク"),
+  };
   return [
+    risk === "high" && levels.high,
     type === "reminder" && t("Expiring soon", "まもなく期限切れ"),
     waiting > 1 ? t(`${waiting} asks are waiting`, `承認待ち ${waiting}件`) : one,
+    waiting === 1 && risk && risk !== "high" && levels[risk],
     waiting === 1 && text?.agent,
   ]
     .filter(Boolean)
@@ -24,7 +31,13 @@ export function bodyOf({ text, digest }: AskNotice, t: Translate): string {
   if (!text) return t("Tap to see it.", "タップして確認");
   const summary = t(text.summary.en, text.summary.ja);
   const folder = text.folder && t(`in ${text.folder}`, `場所: ${text.folder}`);
-  return (digest ? [text.line, folder, summary] : [summary, text.line]).filter(Boolean).join("\n");
+  return (
+    digest
+      ? [text.line, folder, summary !== text.line && summary]
+      : [summary, summary !== text.line && text.line]
+  )
+    .filter(Boolean)
+    .join("\n");
 }
 
 export function outcomeOf({ state }: Ask, t: Translate): string {

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { type Ask, type Decision, type ShoninClient, ShoninError } from "../../client/index.js";
 import { deviceAccess, withBridge } from "../../home/access.js";
-import { define, duration } from "../define.js";
+import { define, duration, wholeNumber } from "../define.js";
 import { describeAsk, inLanguage, listOr, outcomeOf } from "../describe.js";
 import { confirm, type JsonOption, note, print } from "../output.js";
+import { saveRules } from "./rules.js";
 
 interface DecideOptions extends JsonOption {
   all?: boolean;
@@ -14,6 +15,7 @@ interface AllowOptions extends DecideOptions {
   scope: "once" | "session" | "always";
   exact?: true | number;
   digest?: string;
+  rule?: true | number;
 }
 
 const ALL = "every waiting ask of the same conversation";
@@ -59,10 +61,16 @@ export function addAskCommands(program: Command): void {
     .addOption(
       new Option("--digest <digest>", "refuse unless this is the digest of what is shown").conflicts("all"),
     )
+    .addOption(
+      new Option("--rule [n]", "also save the ask's first suggested rule, or suggestion N")
+        .argParser(wholeNumber(1, 100))
+        .conflicts(["scope", "exact", "all"]),
+    )
     .option("--all", `allow ${ALL}`)
-    .option("--yes", "confirm `always` or --all")
+    .option("--yes", "confirm `always`, --rule or --all")
     .action((id: string, options: AllowOptions) => {
-      const { scope, exact, digest } = options;
+      const { scope, exact, digest, rule } = options;
+      if (rule) return allowWithRule(id, rule === true ? 1 : rule, options);
       const grant: Decision["grant"] =
         exact === true ? { scope: "conversation" } : exact ? { scope: "time", seconds: exact } : undefined;
       return decide(id, { choice: scope, grant }, options, digest);
@@ -120,6 +128,28 @@ function decide(id: string, decision: Decision, options: DecideOptions, digest?:
     else if (reach) note(reach);
     const closed = await client.decide({ id, digest: digest ?? ask.digest }, decision);
     print(options, options.all ? [closed] : closed, () => `${id}  ${outcomeOf(closed)}`);
+  });
+}
+
+function allowWithRule(id: string, number: number, options: AllowOptions): Promise<void> {
+  return withBridge(deviceAccess(), async (client) => {
+    const ask = await client.call("asks.get", { id });
+    const named = { id, digest: options.digest ?? ask.digest };
+    // The bridge says best why an ask cannot be allowed, and no rule is saved for one that cannot.
+    const isOpen = ask.state === "waiting" && named.digest === ask.digest;
+    const suggestions = ask.suggestedRules ?? [];
+    const suggestion = suggestions[number - 1];
+    if (isOpen && !suggestion) {
+      const has =
+        suggestions.length === 0
+          ? "No rule is safe to suggest for this ask"
+          : `This ask has only ${suggestions.length} suggested rules`;
+      throw new ShoninError("not_offered", `${has}. Nothing was allowed.`);
+    }
+    const rules = isOpen && suggestion ? await saveRules(client, suggestion.rules, options) : [];
+    for (const rule of rules) note(`Saved as ${rule.id}.`);
+    const closed = await client.decide(named, { choice: "once" });
+    print(options, { ...closed, rules }, () => `${id}  ${outcomeOf(closed)}`);
   });
 }
 

@@ -11,7 +11,7 @@ export function addPasskeyCommands(program: Command): void {
   const passkey = define(
     program,
     "passkey",
-    "List the passkeys. While there is one, `always` and smart-denied asks need one.",
+    "List the passkeys. While there is one, `always`, smart-denied asks and wider rules need one.",
     "shonin passkey",
   );
   passkey.action(async (options: JsonOption) => {
@@ -24,7 +24,7 @@ export function addPasskeyCommands(program: Command): void {
     .option("--yes", "confirm")
     .action(async (options: { yes?: boolean }, command: Command) => {
       await confirm(
-        "Any paired device will be able to allow always, and to allow a smart-denied call.",
+        "Any paired device will be able to allow always, to allow a smart-denied call, and to make allow rules.",
         options,
       );
       const result = await withBridge(hostAccess(), (client) => client.call("passkeys.reset", {}));

@@ -11,7 +11,7 @@ interface LogOptions extends JsonOption, Omit<LogFilter, "before" | "state"> {
   export?: string;
 }
 
-const FILTERS = ["text", "source", "outcome", "since", "until", "limit", "page"];
+const FILTERS = ["text", "source", "outcome", "unasked", "since", "until", "limit", "page"];
 
 export function addRecordCommands(program: Command): void {
   define(
@@ -23,6 +23,7 @@ export function addRecordCommands(program: Command): void {
     .option("--text <text>", "only those whose call, reason or decider holds this")
     .option("--source <name>", "only those of this agent or source")
     .addOption(new Option("--outcome <outcome>", "only those that ended so").choices(OUTCOMES))
+    .option("--unasked", "only those that a rule, a grant or the supervisor allowed")
     .option("--since <time>", "from this ISO 8601 date or time (a date starts at midnight UTC)", time(0))
     .option("--until <time>", "up to this time, or to the end of this date", time(1))
     .option("--limit <n>", "only the newest N", wholeNumber(1, 1e9))
@@ -68,7 +69,7 @@ export function addRecordCommands(program: Command): void {
 }
 
 function log(options: LogOptions): Promise<void> {
-  const { text, source, outcome: state, since, until, page } = options;
+  const { text, source, outcome: state, unasked, since, until, page } = options;
   const limit = options.limit ?? (page > 1 ? 100 : Number.POSITIVE_INFINITY);
   return withBridge(deviceAccess(), async (client) => {
     if (options.export) {
@@ -82,7 +83,16 @@ function log(options: LogOptions): Promise<void> {
     const newestFirst: Ask[] = [];
     for (let before: number | null | undefined; before !== null && newestFirst.length < limit * page; ) {
       const size = Math.min(1000, limit * page - newestFirst.length);
-      const found = await client.call("log.list", { text, source, state, since, until, before, limit: size });
+      const found = await client.call("log.list", {
+        text,
+        source,
+        state,
+        unasked,
+        since,
+        until,
+        before,
+        limit: size,
+      });
       newestFirst.push(...found.asks.reverse());
       before = found.next;
     }

@@ -80,9 +80,11 @@ export class AskConsole implements Follower {
 
   private show(ask: Ask): void {
     const options = ask.card.options.map((option, index) => `  ${index + 1}. ${option}\n`).join("");
-    // Narrow grants have no word here, and one that seemed to would be sent as a denial.
+    // Narrow grants and rules have no word here, and one that seemed to would be sent as a denial.
     const { conversation: _, time: __, ...reach } = ask.reach;
-    this.notice(`\n${describeAsk({ ...ask, reach }, this.view)}\n${options}${paint("dim", keysFor(ask))}`);
+    this.notice(
+      `\n${describeAsk({ ...ask, reach, suggestedRules: [] }, this.view)}\n${options}${paint("dim", keysFor(ask))}`,
+    );
   }
 
   private enter(text: string): void {

@@ -68,7 +68,10 @@ const WATCH: Syntax = { valued: /^(?:-n|--interval)$/ };
 const SHELL_OPTIONS: Syntax = { valued: /^(?:[-+][a-z]*[oO]|--rcfile|--init-file)$/ };
 
 /** What follows the program's own options, settings and operands. */
-function restOf(words: Words, { valued, operands = 0, settings }: Syntax): Words {
+function restOf<Word extends CommandArgument>(
+  words: readonly Word[],
+  { valued, operands = 0, settings }: Syntax,
+): readonly Word[] {
   let toSkip = operands;
   for (let index = 1; index < words.length; index++) {
     const text = textOf(words[index]);
@@ -80,10 +83,10 @@ function restOf(words: Words, { valued, operands = 0, settings }: Syntax): Words
 }
 
 /** The commands that this one starts from its own words: the `rm x` of `sudo rm x`. */
-export function wrappedBy(words: Words): Words[] {
+export function wrappedBy<Word extends CommandArgument>(words: readonly Word[]): (readonly Word[])[] {
   const program = programOf(words);
   const first = textOf(words[1]);
-  let wrapped: Words = [];
+  let wrapped: readonly Word[] = [];
   if (program === "find") return actionsOfFind(words);
   if (program === "command" && /^-[vV]$/.test(first)) return [];
   if ((program === "docker" || program === "podman") && first === "exec") {
@@ -98,9 +101,9 @@ export function wrappedBy(words: Words): Words[] {
   return wrapped.length > 0 ? [wrapped] : [];
 }
 
-function actionsOfFind(words: Words): Words[] {
-  const actions: CommandArgument[][] = [];
-  let open: CommandArgument[] | undefined;
+function actionsOfFind<Word extends CommandArgument>(words: readonly Word[]): Word[][] {
+  const actions: Word[][] = [];
+  let open: Word[] | undefined;
   for (const word of words) {
     const text = textOf(word);
     if (open && (text === ";" || (text === "+" && textOf(open.at(-1)) === "{}"))) open = undefined;
@@ -114,7 +117,7 @@ function actionsOfFind(words: Words): Words[] {
 }
 
 /** The words which, joined by spaces, this command runs as a shell script. */
-export function scriptIn(words: Words): Words {
+export function scriptIn<Word extends CommandArgument>(words: readonly Word[]): readonly Word[] {
   const program = programOf(words);
   if (SHELL.test(program)) {
     const rest = restOf(words, SHELL_OPTIONS);
@@ -143,12 +146,12 @@ export function scriptIn(words: Words): Words {
 }
 
 /** The word that an interpreter runs as a program: the `…` of `python -c …`. */
-export function codeIn(words: Words): Words {
+export function codeIn<Word extends CommandArgument>(words: readonly Word[]): readonly Word[] {
   return INTERPRETER.test(programOf(words)) ? wordAfter(words, /^(?:-[a-z]{0,3}[ceEr]|-p|--eval)$/) : [];
 }
 
 /** The file that a shell or an interpreter is told to run. */
-export function fileRunBy(words: Words): CommandArgument | undefined {
+export function fileRunBy<Word extends CommandArgument>(words: readonly Word[]): Word | undefined {
   const program = programOf(words);
   if (program === "source" || program === ".") return words[1];
   if (!SHELL.test(program) && !INTERPRETER.test(program)) return undefined;
@@ -163,10 +166,11 @@ export function runsItsInput(words: Words): boolean {
   const program = programOf(words);
   if (program === "ssh" || program === "su") return scriptIn(words).length === 0;
   if (/^(?:-[vV]|--version|--help)$/.test(textOf(words[1])) && words.length === 2) return false;
+  if (program === "node" && textOf(words[1]) === "--test") return false;
   return (SHELL.test(program) || INTERPRETER.test(program)) && fileRunBy(words) === undefined;
 }
 
-function wordAfter(words: Words, option: RegExp): Words {
+function wordAfter<Word extends CommandArgument>(words: readonly Word[], option: RegExp): readonly Word[] {
   const index = words.findIndex((word) => option.test(textOf(word)));
   return index > 0 ? words.slice(index + 1, index + 2) : [];
 }

@@ -93,7 +93,7 @@ export function readShell(source: string): ShellReading {
       case "CommandExpansion":
       case "ProcessSubstitution":
       case "ArithmeticCommandExpansion":
-        reading.substitution = true;
+        reading.substitution ||= literalOutputOf(node.script) === undefined;
         if (!afford(node.end - node.pos)) return;
         if (!node.script) reading.unparsed = true;
         break;
@@ -136,6 +136,18 @@ function scriptsRunBy(words: Words, node: Command): string[] {
   const program = programOf(words);
   if (program === "alias") return words.flatMap((word) => /=(.+)/s.exec(textOf(word))?.[1] ?? []);
   return runsItsInput(words) && !INTERPRETER.test(program) ? inputsOf(node) : [];
+}
+
+/** For a substitution that only quotes text, as `$(cat <<'EOF' … EOF)` does: that text. */
+export function literalOutputOf(script: ParsedScript | undefined): string | undefined {
+  const only =
+    script?.commands.length === 1 && !script.errors?.length ? script.commands[0]?.command : undefined;
+  if (only?.type !== "Command" || only.name?.text !== "cat" || only.prefix.length + only.suffix.length !== 1)
+    return undefined;
+  const [input] = only.redirects;
+  if (input?.type !== "HereDoc" || !(input.delimiter?.quoted || !/[$`\\]/.test(input.body.text)))
+    return undefined;
+  return input.body.text.replace(/(?<!\n)\n+$/, "");
 }
 
 /** The here-documents and here-strings that a command reads, as it receives them. */

@@ -10,6 +10,8 @@ export interface Description {
 }
 
 export const NAME_LENGTH = 60;
+/** For each of the call's own words or phrases in a headline. */
+export const VALUE_LENGTH = 100;
 const SPECIFICS = { items: 6, length: 160 };
 const COMMANDS = { items: 1000, length: 1000 };
 

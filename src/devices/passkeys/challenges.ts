@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from "node:crypto";
 import { CEREMONY_MS } from "./webauthn.js";
 
-/** The message names the bridge, the ask, its digest and the choice, so an assertion serves for nothing else. */
+/** The message names the bridge and all that is decided or changed, so an assertion serves for nothing else. */
 export function decisionChallenge(device: string, message: string): string {
   return createHash("sha256").update(`shonin.passkey.v1\n${device}\n${message}`).digest("base64url");
 }

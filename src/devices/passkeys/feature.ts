@@ -1,9 +1,10 @@
 import type { Logger } from "pino";
 import type { Ask } from "../../protocol/ask.js";
-import { DecisionMessage } from "../../protocol/decision.js";
+import { DecisionMessage, type SignedDecision } from "../../protocol/decision.js";
 import { ShoninError } from "../../protocol/errors.js";
 import { parseJson } from "../../protocol/parse.js";
 import type { Purpose } from "../../protocol/passkeys.js";
+import { type RuleChange, RuleMessage } from "../../protocol/rules.js";
 import { parseWith } from "../../protocol/validate.js";
 import type { AskQueue } from "../../queue/queue.js";
 import type { CredentialRegistry } from "../../server/credential.js";
@@ -24,10 +25,21 @@ interface PasskeyNeeds {
   hub: Hub;
   logger: Logger;
   addresses(): Addresses;
+  /** Whether a change to the rules could let more run unasked. */
+  widens(change: RuleChange): boolean;
 }
 
+/** Throws unless a signed message carries a passkey's proof, or there is no passkey. */
+type Demand = (
+  what: string,
+  signed: Pick<SignedDecision, "message" | "passkey">,
+  caller: Caller,
+) => Promise<void>;
+
 /** While any passkey is kept, the gravest decisions and every change to the passkeys need one. */
-export function passkeyFeature(needs: PasskeyNeeds): Feature & { guard: DecisionGuard } {
+export function passkeyFeature(
+  needs: PasskeyNeeds,
+): Feature & { guard: DecisionGuard; demandPasskey: Demand } {
   const keyring = new Keyring(needs.db);
   const challenges = new Challenges();
   const isOn = (): boolean => keyring.all().length > 0;
@@ -58,18 +70,27 @@ export function passkeyFeature(needs: PasskeyNeeds): Feature & { guard: Decision
   function challengeFor(purpose: Purpose, device: string): string | null {
     if (purpose.for === "adding") return challenges.issue(device, "add");
     if (purpose.for === "removing") return challenges.issue(device, `remove ${purpose.id}`);
+    if (purpose.for === "rules") {
+      const { change } = parseWith(RuleMessage, parseJson(purpose.message));
+      return needs.widens(change) ? decisionChallenge(device, purpose.message) : null;
+    }
     const { ask, choice } = parseWith(DecisionMessage, parseJson(purpose.message));
     return isGrave(needs.queue.require(ask).ask, choice) ? decisionChallenge(device, purpose.message) : null;
   }
 
+  const demandPasskey: Demand = async (what, { message, passkey }, { credential }) => {
+    if (isOn()) await demand(what, passkey, decisionChallenge(credential.id, message));
+  };
+
   const guard: DecisionGuard = async ({ ask, decision: { choice }, signed, caller }) => {
-    if (!isGrave(ask, choice) || !isOn()) return;
+    if (!isGrave(ask, choice)) return;
     const what = choice === "always" ? "Allowing always" : "Allowing a smart-denied call";
-    await demand(what, signed.passkey, decisionChallenge(caller.credential.id, signed.message));
+    await demandPasskey(what, signed, caller);
   };
 
   return {
     guard,
+    demandPasskey,
     handlers: {
       "passkeys.list": () => keyring.describe(),
       "passkeys.challenge": async (purpose, { credential, origin }) => {

@@ -12,6 +12,7 @@ const TEXT_LENGTH = 140;
 /** More than this is no one-line command, and is not worth reading through for a notification. */
 const SHOWN_LENGTH = 20_000;
 const CONTEXT: ShownField["role"][] = ["tool", "folder", "agent", "conversation", "reason"];
+const LEVELS = ["high", "medium", "low"] as const;
 
 export function noticeOf({ type, ask, waiting, quiet }: Alert, choices: PushChoices): AskNotice {
   const fields = ask.shown.length > SHOWN_LENGTH ? [] : readShown(ask.shown);
@@ -33,6 +34,9 @@ export function noticeOf({ type, ask, waiting, quiet }: Alert, choices: PushChoi
     through: (waiting.at(-1) ?? ask).seq,
     quiet,
     text: choices.showText ? text : null,
+    risk: LEVELS.find((level) =>
+      waiting.some(({ kind, card }) => kind === "approval" && card.risk?.level === level),
+    ),
     canDeny: isAlone && ask.offered.includes("deny"),
     digest: canAllow && command !== undefined ? ask.digest : null,
   };
@@ -40,10 +44,13 @@ export function noticeOf({ type, ask, waiting, quiet }: Alert, choices: PushChoi
 
 /** The command, if it is the whole call, fits one line, and has nothing about it that needs the card. */
 function shortCommand({ card }: Ask, fields: ShownField[]): string | undefined {
-  const [field, ...others] = fields.filter(({ role }) => !CONTEXT.includes(role));
+  // The model's own description need not be read where the call is known to be harmless.
+  const unread = card.risk?.level === "low" ? [...CONTEXT, "claim"] : CONTEXT;
+  const [field, ...others] = fields.filter(({ role }) => !unread.includes(role));
   if (field?.role !== "argument" || field.name !== "command" || others.length > 0) return undefined;
   // A smart denial is a warning too, and is the only thing for which `once` needs a passkey.
   if (card.warnings.length > 0 || card.denyOnly || card.commands.length === 0) return undefined;
+  if (!card.risk || card.risk.level === "high") return undefined;
   const { value } = field;
   return columnsOf(value) > COLUMNS || value.includes("\n") || ESCAPE_OR_MARK.test(value) ? undefined : value;
 }

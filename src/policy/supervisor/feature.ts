@@ -16,7 +16,9 @@ interface SupervisorNeeds extends ReviewerNeeds {
 }
 
 /** Hands new asks to the supervisors that are connected. A supervisor's credential lasts as long as its connection. */
-export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature & Policy> {
+export async function supervisorFeature(
+  needs: SupervisorNeeds,
+): Promise<Feature & Policy & { recallHeld(): Promise<void> }> {
   const { queue, credentials, home } = needs;
   const reviewers = new Map<string, Reviewer>();
   const supervisors = () => credentials.list().filter(({ role }) => role === "supervisor");
@@ -59,7 +61,12 @@ export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature
     for (const supervisor of supervisors()) if (supervisor.pairedBy === id) dismiss(supervisor.id);
   });
 
+  async function recallHeld(): Promise<void> {
+    await Promise.all([...reviewers.values()].map((reviewer) => reviewer.clear()));
+  }
+
   return {
+    recallHeld,
     consider: ({ ask }) =>
       [...reviewers.values()].find((reviewer) => reviewer.wants(ask))?.consider(ask) ?? null,
     handlers: {
@@ -79,7 +86,7 @@ export async function supervisorFeature(needs: SupervisorNeeds): Promise<Feature
     isBusy: () => reviewers.size > 0,
     stop: async () => {
       stopped = true;
-      await Promise.all([...reviewers.values()].map((reviewer) => reviewer.clear()));
+      await recallHeld();
     },
   };
 }

@@ -116,7 +116,7 @@ export class Reviewer {
   }
 
   async clear(): Promise<void> {
-    await Promise.all([...this.held.keys()].map((id) => this.pass(id, "It left.")));
+    await Promise.all([...this.held.keys()].map((id) => this.pass(id, "It left, or the bridge was paused.")));
   }
 
   private async pass(id: string, why: string): Promise<void> {

@@ -1,5 +1,5 @@
 // Whether there is somebody to ask, and whether they can be alerted and can confirm.
-import type { Caller } from "../../client/index.js";
+import type { Caller, Result } from "../../client/index.js";
 import { type Finding, ok, warning } from "../../protocol/finding.js";
 
 export async function checkDevices(client: Caller, publicUrl: string | undefined): Promise<Finding[]> {
@@ -11,6 +11,24 @@ export async function checkDevices(client: Caller, publicUrl: string | undefined
     ok("devices", `Paired: ${names.join(", ")}.`),
     ...(await checkPush(client, publicUrl)),
     ...(await checkPasskeys(client, publicUrl)),
+    ...(await checkRules(client)),
+  ];
+}
+
+async function checkRules(client: Caller): Promise<Finding[]> {
+  // A bridge from before there were rules may still be running.
+  const { paused, unreadable = [] } = await client
+    .call("rules.list", {})
+    .catch(() => ({}) as Partial<Result<"rules.list">>);
+  return [
+    ...(paused ? [warning("rules", "Shōnin is paused, so every call asks.", "Run `shonin resume`.")] : []),
+    ...unreadable.map((id) =>
+      warning(
+        "rules",
+        "A stored rule cannot be read, so every call asks.",
+        `Run \`shonin rules remove ${id}\`.`,
+      ),
+    ),
   ];
 }
 

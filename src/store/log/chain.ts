@@ -1,16 +1,30 @@
 import { hash } from "node:crypto";
-import type { AskRecord } from "../../queue/record.js";
+import type { Decider } from "../../protocol/ask.js";
+import type { AskRecord, Decision } from "../../queue/record.js";
 
-/** The body of a link. Exports hold it too, so its format is kept. */
+/** The body of a link about an ask. Exports hold it too, so its format is kept. */
 export interface LogEntry {
   format: 1;
   seq: number;
   record: AskRecord;
 }
 
-export function entryBody(seq: number, record: AskRecord): string {
-  const entry: LogEntry = { format: 1, seq, record };
-  return JSON.stringify(entry);
+/** A signed change to the rules, or a pause. What changed is only in the message, so the two cannot disagree. */
+export interface ChangeRecord {
+  at: string;
+  by: Decider;
+  proof: NonNullable<Decision["proof"]>;
+}
+
+export interface ChangeEntry {
+  format: 2;
+  seq: number;
+  change: ChangeRecord;
+}
+
+/** For the rule at this place in a signed message. */
+export function ruleIdOf({ publicKey, signature }: ChangeRecord["proof"], index: number): string {
+  return `r-${hash("sha256", `${publicKey}\n${signature}\n${index}`).slice(0, 12)}`;
 }
 
 /** The first link follows the bridge's id. */

@@ -4,10 +4,11 @@ import type { Ask } from "../../protocol/ask.js";
 import type { ChainLink } from "../../protocol/asks.js";
 import type { DecisionMessage } from "../../protocol/decision.js";
 import { ShoninError } from "../../protocol/errors.js";
+import type { RuleMessage } from "../../protocol/rules.js";
 import { importPublicKey, isSignedBy } from "../../protocol/signatures.js";
 import type { AskRecord, Decision } from "../../queue/record.js";
 import { STATE_AFTER } from "../../queue/transitions.js";
-import { type LogEntry, linkHash } from "./chain.js";
+import { type ChangeEntry, type ChangeRecord, type LogEntry, linkHash, ruleIdOf } from "./chain.js";
 
 export interface Verified {
   entries: number;
@@ -20,6 +21,8 @@ export class ChainVerifier {
   private readonly found: Verified;
   /** A device keeps one key for life, so a second one under its id is a forgery. */
   private readonly keys = new Map<string | null, string>();
+  /** What each rule that was made so far does. A use can be logged after its rule's removal, so none is taken out. */
+  private readonly rules = new Map<string, string>();
 
   constructor(private readonly bridge: string) {
     this.found = { entries: 0, signatures: 0, head: bridge };
@@ -36,11 +39,11 @@ export class ChainVerifier {
     if (seq !== expected) throw broken(expected, "was removed");
     if (linkHash(this.found.head, body) !== hash)
       throw broken(seq, "was changed: its hash does not match", body);
-    const entry: LogEntry = JSON.parse(body);
-    if (entry.format !== 1)
+    const entry: LogEntry | ChangeEntry = JSON.parse(body);
+    if (entry.format !== 1 && entry.format !== 2)
       throw new ShoninError("failed", `Entry ${seq} is from a newer release. Upgrade shonin.`);
     if (entry.seq !== seq) throw broken(seq, "was removed");
-    const fault = this.faultIn(entry.record);
+    const fault = entry.format === 1 ? this.faultIn(entry.record) : this.faultInChange(entry.change);
     if (fault) throw broken(seq, `was changed: ${fault}`, body);
     this.found.entries = seq;
     this.found.head = hash;
@@ -56,6 +59,8 @@ export class ChainVerifier {
     const { ask, decisions } = record;
     if (digestOf(ask.shown) !== ask.digest) return "what was shown does not match its digest";
     for (const decision of decisions) {
+      if (decision.by.kind === "rule" && !this.hasRulesFor(decision))
+        return "no device made the rule that answered it";
       if (decision.by.kind !== "device") continue;
       if (!this.isProved(decision, record)) return "a device's signature does not cover it";
       this.found.signatures++;
@@ -63,10 +68,10 @@ export class ChainVerifier {
     const retried = decisions.findLast(({ choice }) => choice === "retry");
     if (!isDeepStrictEqual(ask.retriedBy, retried?.by ?? null))
       return "its retry is not the one that was signed";
-    if (ask.by?.kind !== "device") return undefined;
+    if (ask.by?.kind !== "device" && ask.by?.kind !== "rule") return undefined;
     const winner = decisions.find(({ id }) => id === record.winner);
     const agrees =
-      winner?.by.kind === "device" &&
+      winner?.by.kind === ask.by.kind &&
       winner.by.id === ask.by.id &&
       winner.choice === (ask.choice ?? "hand_back") &&
       winner.text === ask.text &&
@@ -75,12 +80,33 @@ export class ChainVerifier {
     return agrees ? undefined : "its outcome is not the one that the device signed";
   }
 
-  private isProved(decision: Decision, { ask }: AskRecord): boolean {
-    const { proof, by, choice, grant } = decision;
-    if (!proof || (this.keys.get(by.id) ?? proof.publicKey) !== proof.publicKey) return false;
+  private faultInChange(change: ChangeRecord): string | undefined {
+    const signed: RuleMessage | undefined = this.isSigned(change)
+      ? JSON.parse(change.proof.message)
+      : undefined;
+    if (signed?.type !== "shonin.rules" || signed.bridge !== this.bridge)
+      return "a device's signature does not cover it";
+    this.found.signatures++;
+    const made = signed.change.op === "add" ? signed.change.rules : [];
+    for (const [index, { action }] of made.entries()) this.rules.set(ruleIdOf(change.proof, index), action);
+    return undefined;
+  }
+
+  private hasRulesFor({ by, rules = [], choice }: Decision): boolean {
+    const action = choice === "deny" ? "deny" : "allow";
+    return [by.id ?? "", ...rules].every((id) => this.rules.get(id) === action);
+  }
+
+  private isSigned({ proof, by }: Pick<ChangeRecord, "proof" | "by">): boolean {
+    if ((this.keys.get(by.id) ?? proof.publicKey) !== proof.publicKey) return false;
     this.keys.set(by.id, proof.publicKey);
     const key = importPublicKey(proof.publicKey);
-    if (!key || !isSignedBy(key, proof.message, proof.signature)) return false;
+    return key !== null && isSignedBy(key, proof.message, proof.signature);
+  }
+
+  private isProved(decision: Decision, { ask }: AskRecord): boolean {
+    const { proof, by, choice, grant } = decision;
+    if (!proof || !this.isSigned({ proof, by })) return false;
     const signed: DecisionMessage = JSON.parse(proof.message);
     const needsDigest = choice !== "deny" && choice !== "hand_back";
     return (

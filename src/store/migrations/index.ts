@@ -3,6 +3,7 @@ import push from "./002-push.js";
 import passkeys from "./003-passkeys.js";
 import progress from "./004-progress.js";
 import rights from "./005-rights.js";
+import rules from "./006-rules.js";
 
 /** `user_version` counts those applied. A released migration is never edited: add the next one. */
-export const migrations: readonly string[] = [core, push, passkeys, progress, rights];
+export const migrations: readonly string[] = [core, push, passkeys, progress, rights, rules];

@@ -1,4 +1,5 @@
 // The buttons of an ask that waits.
+
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../language.js";
@@ -6,6 +7,7 @@ import { type Ask, type Decision, limits } from "../sdk.js";
 import { Marked } from "../ui/text.js";
 import { Lasting, lastingOffers } from "./lasting.js";
 import { Legend, PressButton } from "./press-button.js";
+import { isHighRisk } from "./risk.js";
 
 export interface AnswerProps {
   ask: Ask;
@@ -23,6 +25,10 @@ export function ApprovalButtons({ ask, ready, seen, onDecide }: AnswerProps): VN
   const offers = lastingOffers(ask);
   const reveal = offers.length > 0 ? () => setRevealed(true) : undefined;
   const deny = (): void => onDecide({ choice: "deny", ...(words?.trim() ? { text: words } : {}) });
+  const choose = (decision: Decision): void => {
+    setRevealed(false);
+    onDecide(decision);
+  };
   const close = (): void => {
     setRevealed(false);
     more.current?.focus();
@@ -46,13 +52,13 @@ export function ApprovalButtons({ ask, ready, seen, onDecide }: AnswerProps): VN
         )}
       </div>
       <div class="buttons">
-        {revealed && <Lasting offers={offers} ready={ready} onChoose={onDecide} onClose={close} />}
+        {revealed && <Lasting offers={offers} ready={ready} onChoose={choose} onClose={close} />}
         <PressButton kind="deny" ready={ready} onPress={deny}>
           <Legend en="Deny" ja="やめて" />
         </PressButton>
         {ask.offered.includes("once") && (
           <PressButton
-            kind="allow"
+            kind={isHighRisk(ask) ? "allow grave" : "allow"}
             // A note says what to do instead, so while there is one the button beside it must not allow.
             ready={ready && seen && !revealed && !words?.trim()}
             onPress={() => onDecide({ choice: "once" })}

@@ -1,9 +1,11 @@
 // Draws `shown`, the text that a decision signs. Every one of its fields has a place here.
+
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { inLanguage, t } from "../language.js";
 import { type Ask, readShown, type ShownField, strictView } from "../sdk.js";
 import { Code, Marked } from "../ui/text.js";
+import { RiskBadge, RiskReasons } from "./risk.js";
 import { Warnings } from "./warnings.js";
 
 const HEADLINE_LENGTH = 48;
@@ -14,30 +16,35 @@ interface CallProps {
   end?: ComponentChildren;
   /** Buttons that stand in for a question's options. */
   options?: ComponentChildren;
+  /** What the rules have to say of it. */
+  advice?: ComponentChildren;
 }
 
-export function Call({ ask, end, options }: CallProps): VNode {
+export function Call({ ask, end, options, advice }: CallProps): VNode {
   const [strict, setStrict] = useState(false);
   const fields = useMemo(() => readShown(strict ? strictView(ask.shown) : ask.shown), [ask.shown, strict]);
   const having = (...roles: ShownField["role"][]): ShownField[] =>
     fields.filter(({ role }) => roles.includes(role));
   const { summary, specifics, commands } = ask.card;
   const diffs = having("diff");
+  const notices = having("notice").map(({ value }) => value);
   const isQuestion = ask.kind === "question";
   const optionsAreButtons = options && !strict;
   const hasNonAscii = useMemo(() => /[^\n -~]/.test(ask.shown), [ask.shown]);
 
   return (
     <>
+      <RiskBadge ask={ask} />
       <h2 class={summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary"}>
         <Marked text={inLanguage(summary)} />
       </h2>
-      {specifics && !isQuestion && (
+      {specifics && specifics !== summary.en && !isQuestion && (
         <p class="specifics">
           <Marked text={specifics} />
         </p>
       )}
-      <Warnings card={ask.card} notices={having("notice").map(({ value }) => value)} />
+      <RiskReasons ask={ask} besides={notices} />
+      <Warnings card={ask.card} notices={notices} />
       {diffs.length > 0 && <Diffs diffs={diffs} isWhole={!ask.card.warnings.includes("file_not_read")} />}
       <div class="call">
         <dl>
@@ -54,6 +61,7 @@ export function Call({ ask, end, options }: CallProps): VNode {
         {end}
       </div>
       {options}
+      {advice}
       <dl class="about">
         {[...having("reason"), ...having("claim", "agent", "conversation")].map((field) => (
           <Field field={field} />

@@ -1,6 +1,6 @@
 import type { RefObject, VNode } from "preact";
-import { useRef } from "preact/hooks";
-import { duration, moment, t } from "../language.js";
+import { useRef, useState } from "preact/hooks";
+import { duration, inLanguage, moment, t } from "../language.js";
 import type { Ask, Decision } from "../sdk.js";
 import { now, online, waiting } from "../state/bridge.js";
 import { decide, doubts, isUnclear, refusalOf, reread, sending } from "../state/decisions.js";
@@ -10,8 +10,11 @@ import { Marked } from "../ui/text.js";
 import { circumstancesOf, verdictOf } from "../wording.js";
 import { type AnswerProps, ApprovalButtons, HandBack, Options } from "./answer.js";
 import { Call } from "./call.js";
+import { ConfirmRisk } from "./confirm-risk.js";
 import { useSeen, useSettled } from "./guards.js";
 import { Legend, PressButton } from "./press-button.js";
+import { isHighRisk } from "./risk.js";
+import { SaveRule } from "./save-rule.js";
 
 const HURRY_MS = 30_000;
 
@@ -25,13 +28,22 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
     card,
     [ask.state, ask.offered, unclear, busy, online.value, seen === false].join(),
   );
+  /** The second step that is open: saving a rule, or confirming this decision on a high-risk call. */
+  const [step, setStep] = useState<Decision | "rule" | null>(null);
+  const send = (decision: Decision): void => {
+    setStep(null);
+    void decide([ask], decision).then((done) => done && route.value.value === ask.id && goHome());
+  };
+  const ready = settled && online.value && !busy;
   const answer: AnswerProps = {
     ask,
-    ready: settled && online.value && !busy,
-    seen: seen === true,
-    onDecide: (decision: Decision) => {
-      void decide([ask], decision).then((done) => done && route.value.value === ask.id && goHome());
-    },
+    ready,
+    seen: seen === true && step === null,
+    // `always` has had a second step of its own.
+    onDecide: (decision) =>
+      isHighRisk(ask) && /^(?:once|session|retry)$/.test(decision.choice)
+        ? setStep(decision)
+        : send(decision),
   };
   const isLive = ask.state === "waiting" && !unclear;
   const canAllow = !unclear && (ask.canRetry || (isLive && ask.offered.includes("once")));
@@ -50,9 +62,29 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
           ask={ask}
           end={<div class="end" ref={end} />}
           options={isLive && ask.offered.includes("answer") && <Options {...answer} />}
+          advice={isLive && <Advice {...answer} onOpen={() => setStep("rule")} />}
         />
       </section>
       <footer class="dock">
+        {canAllow && step && (step !== "rule" || isLive) && (
+          <div class="anchor">
+            {step === "rule" ? (
+              <SaveRule
+                suggestions={ask.suggestedRules ?? []}
+                ready={ready}
+                onSaved={() => send({ choice: "once" })}
+                onClose={() => setStep(null)}
+              />
+            ) : (
+              <ConfirmRisk
+                ask={ask}
+                ready={ready}
+                onConfirm={() => send(step)}
+                onClose={() => setStep(null)}
+              />
+            )}
+          </div>
+        )}
         {canAllow && seen === false && <ReadOn end={end} />}
         {(unclear || doubts.value[ask.id]) && <Doubt unclear={unclear} />}
         <Problem error={refusalOf(ask.id)} />
@@ -71,6 +103,33 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
         )}
       </footer>
     </article>
+  );
+}
+
+function Advice({ ask, ready, seen, onOpen }: AnswerProps & { onOpen(): void }): VNode {
+  const [best] = ask.suggestedRules ?? [];
+  return (
+    <>
+      {ask.whyAsked && (
+        <p class="hint why">
+          <Marked text={inLanguage(ask.whyAsked)} />
+        </p>
+      )}
+      {best && (
+        <button
+          type="button"
+          class="suggestion"
+          aria-haspopup="dialog"
+          aria-disabled={!(ready && seen)}
+          onClick={() => ready && seen && onOpen()}
+        >
+          {t("Make a rule…", "ルールにする…")}
+          <span class="hint">
+            <Marked text={inLanguage(best.reach)} />
+          </span>
+        </button>
+      )}
+    </>
   );
 }
 

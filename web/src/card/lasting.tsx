@@ -1,10 +1,10 @@
 // What a hold on 許可 reveals: the grants that outlast this call, narrowest first, each with its reach.
 import type { VNode } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { inLanguage, t } from "../language.js";
 import type { Ask, Bilingual, Decision } from "../sdk.js";
 import { Marked } from "../ui/text.js";
-import { useSettled } from "./guards.js";
+import { Panel } from "./panel.js";
 import { PressButton } from "./press-button.js";
 
 interface Offer {
@@ -13,11 +13,13 @@ interface Offer {
   decision: Decision;
 }
 
-export function lastingOffers({ offered, reach }: Ask): Offer[] {
+export function lastingOffers({ offered, reach, confirmation }: Ask): Offer[] {
+  // For a source that holds no grants itself, `session` is this same call in this conversation.
+  const sameCall = confirmation === "delivered" && reach.session ? undefined : reach.conversation;
   const offer = (name: string, words: Bilingual | undefined, decision: Decision): Offer[] =>
     words && offered.some((choice) => choice === decision.choice) ? [{ name, reach: words, decision }] : [];
   return [
-    ...offer(t("This call, in this conversation", "同じ呼び出しを、この会話で"), reach.conversation, {
+    ...offer(t("This call, in this conversation", "同じ呼び出しを、この会話で"), sameCall, {
       choice: "once",
       grant: { scope: "conversation" },
     }),
@@ -38,64 +40,49 @@ interface LastingProps {
 }
 
 export function Lasting({ offers, ready, onChoose, onClose }: LastingProps): VNode {
-  const panel = useRef<HTMLDivElement>(null);
   const [confirming, setConfirming] = useState<Offer | null>(null);
-  const settled = useSettled(panel, String(confirming !== null));
-  // The panel takes the focus, never a button that allows.
-  useLayoutEffect(() => {
-    panel.current?.focus();
-  }, [confirming]);
-
+  const title = confirming
+    ? t("Stop asking for good?", "今後ずっと、きかずに実行しますか？")
+    : t("Allow, and stop asking", "許可して、次からきかない");
   return (
-    <div
-      class="lasting"
-      role="dialog"
-      aria-labelledby="lasting-title"
-      tabIndex={-1}
-      ref={panel}
-      onKeyDown={({ key }) => key === "Escape" && onClose()}
+    <Panel
+      title={title}
+      stage={String(confirming !== null)}
+      onClose={confirming ? () => setConfirming(null) : onClose}
     >
-      <header>
-        <h3 id="lasting-title">
-          {confirming
-            ? t("Stop asking for good?", "今後ずっと、きかずに実行しますか？")
-            : t("Allow, and stop asking", "許可して、次からきかない")}
-        </h3>
-        <button type="button" class="link" onClick={confirming ? () => setConfirming(null) : onClose}>
-          {confirming ? t("Back", "戻る") : t("Close", "閉じる")}
-        </button>
-      </header>
-      {confirming ? (
-        <div key="confirm" class="confirm">
-          <p>
-            <span class="hint">{t("This will run without asking:", "確認なしで実行される範囲")}</span>
-            <Marked text={inLanguage(confirming.reach)} />
-          </p>
-          <PressButton
-            kind="allow-always"
-            ready={ready && settled}
-            onPress={() => onChoose(confirming.decision)}
-          >
-            {t("Allow always", "ずっと許可する")}
-          </PressButton>
-        </div>
-      ) : (
-        offers.map((offer, index) => (
-          <PressButton
-            key={index}
-            kind="choice"
-            ready={ready && settled}
-            onPress={() =>
-              offer.decision.choice === "always" ? setConfirming(offer) : onChoose(offer.decision)
-            }
-          >
-            {offer.name}
-            <span class="hint">
-              <Marked text={inLanguage(offer.reach)} />
-            </span>
-          </PressButton>
-        ))
-      )}
-    </div>
+      {(settled) =>
+        confirming ? (
+          <div key="confirm" class="confirm">
+            <p>
+              <span class="hint">{t("This will run without asking:", "確認なしで実行される範囲")}</span>
+              <Marked text={inLanguage(confirming.reach)} />
+            </p>
+            <PressButton
+              kind="allow-always"
+              ready={ready && settled}
+              onPress={() => onChoose(confirming.decision)}
+            >
+              {t("Allow always", "ずっと許可する")}
+            </PressButton>
+          </div>
+        ) : (
+          offers.map((offer, index) => (
+            <PressButton
+              key={index}
+              kind="choice"
+              ready={ready && settled}
+              onPress={() =>
+                offer.decision.choice === "always" ? setConfirming(offer) : onChoose(offer.decision)
+              }
+            >
+              {offer.name}
+              <span class="hint">
+                <Marked text={inLanguage(offer.reach)} />
+              </span>
+            </PressButton>
+          ))
+        )
+      }
+    </Panel>
   );
 }

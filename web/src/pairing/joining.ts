@@ -1,4 +1,5 @@
 // How this browser becomes a paired device, and how it resumes as one.
+
 import { signal } from "@preact/signals";
 import { loadIdentity, saveIdentity } from "../identity.js";
 import { t } from "../language.js";
@@ -15,6 +16,7 @@ import { client, connect } from "../state/bridge.js";
 import { followAmendments } from "../state/decisions.js";
 import { followPairings } from "../state/news.js";
 import { goHome } from "../state/route.js";
+import { followRules } from "../state/rules.js";
 import { forget, load, save } from "../storage.js";
 
 /** A code that is being spent. Its key is kept with it, since only the same key may send it twice. */
@@ -123,6 +125,7 @@ async function join(identity: DeviceIdentity): Promise<boolean> {
   if (client?.connection !== "online") {
     followPairings(connect(identity));
     followAmendments();
+    followRules();
     startReach(client);
   }
   joining.value = { step: "joined" };

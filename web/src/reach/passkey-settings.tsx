@@ -29,8 +29,8 @@ export function PasskeySettings({ client }: { client: ShoninClient }): VNode {
             </span>
             <p class="hint">
               {t(
-                "When on, “always” and calls that the agent's reviewer denied need your fingerprint or face.",
-                "オンにすると、「ずっと」と、エージェントの審査が拒否した操作の許可に、指紋か顔が必要になります。",
+                "When on, “always”, allow rules and calls that the agent's reviewer denied need your fingerprint or face.",
+                "オンにすると、「ずっと」、許可ルール、エージェントの審査が拒否した操作の許可に、指紋か顔が必要になります。",
               )}
             </p>
           </div>

@@ -14,18 +14,12 @@ export function noLongerAsks({ subject, heldBy }: Grant): string {
     : t(`${subject} no longer asks`, `${subject} はもうきかない`);
 }
 
-export function Grants(): VNode {
+export function GrantList(): VNode {
   const { data, error } = useQuery(() => client.call("grants.list", {}), ["grants", "gateway"]);
   const unreachable = data?.unreachable.join(", ");
   return (
-    <div class="screen">
-      <h1>{t("Standing grants", "承認後")}</h1>
-      <p class="hint">
-        {t(
-          "These run without asking. Revoking one takes effect at once.",
-          "確認なしで実行されるものです。取り消しはすぐに効きます。",
-        )}
-      </p>
+    <section class="group">
+      <h2>{t("Grants", "承認後")}</h2>
       <Problem
         error={
           error ??
@@ -42,9 +36,9 @@ export function Grants(): VNode {
         ))}
       </ul>
       {data?.grants.length === 0 && !unreachable && (
-        <p class="empty">{t("No grant is in force.", "有効な許可はありません。")}</p>
+        <p class="hint">{t("No grant is in force.", "有効な許可はありません。")}</p>
       )}
-    </div>
+    </section>
   );
 }
 
@@ -62,6 +56,8 @@ function GrantRow({ grant }: { grant: Grant }): VNode {
     `${source.agent} (${source.name})`,
     by ? deciderName(by) : t("not granted here", "Shōnin の外で許可"),
     createdAt && moment(createdAt),
+    grant.heldBy === "source" &&
+      t("held by Hermes, so a pause does not stop it", "Hermes が保持（一時停止では止まりません）"),
     expiresAt && t(`until ${moment(expiresAt)}`, `${moment(expiresAt)} まで`),
     uses !== null && t(`used ${uses}×`, `${uses}回使用`),
   ];

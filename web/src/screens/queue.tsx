@@ -4,6 +4,7 @@ import { Call } from "../card/call.js";
 import { ReadOn } from "../card/card.js";
 import { useSeen, useSettled } from "../card/guards.js";
 import { PressButton } from "../card/press-button.js";
+import { isHighRisk } from "../card/risk.js";
 import { t } from "../language.js";
 import type { Ask } from "../sdk.js";
 import { online, openAsks, waiting } from "../state/bridge.js";
@@ -67,7 +68,8 @@ export function Together({ conversation }: { conversation: string }): VNode {
   const [end, seen] = useSeen();
   const settled = useSettled(card, [asks.length, online.value, busy, seen === false].join());
   const ready = settled && online.value && !busy;
-  const canAllow = asks.every(({ offered }) => offered.includes("once"));
+  const hasHighRisk = asks.some(isHighRisk);
+  const canAllow = !hasHighRisk && asks.every(({ offered }) => offered.includes("once"));
   const answer = (choice: "once" | "deny"): void => {
     void decide(asks, { choice }).then((done) => (done || doubted.value) && goHome());
   };
@@ -99,6 +101,14 @@ export function Together({ conversation }: { conversation: string }): VNode {
       </section>
       <footer class="dock">
         {canAllow && seen === false && <ReadOn end={end} />}
+        {hasHighRisk && (
+          <p class="hint">
+            {t(
+              "A high-risk call can be allowed only on its own card.",
+              "高リスクの呼び出しは、そのカードでだけ許可できます。",
+            )}
+          </p>
+        )}
         <Problem error={[...listed].map(refusalOf).find(Boolean)} />
         {asks.length > 0 && (
           <div class="buttons">

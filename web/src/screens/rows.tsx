@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { RiskBadge } from "../card/risk.js";
 import { duration, inLanguage, moment, t } from "../language.js";
 import type { Ask } from "../sdk.js";
 import { linkTo } from "../state/route.js";
@@ -24,6 +25,7 @@ export function AskRow({ ask }: { ask: Ask }): VNode {
       <a class={`entry ${ask.ranAnyway ? "unknown" : ask.state}`} href={linkTo("ask", ask.id)}>
         <span class="name">
           <Marked text={ask.kind === "question" ? t("Question", "質問") : ask.card.tool} />
+          <RiskBadge ask={ask} />
         </span>
         <span class="when">
           {ask.settledAt ? (
@@ -39,9 +41,11 @@ export function AskRow({ ask }: { ask: Ask }): VNode {
             <Marked text={inLanguage(ask.card.summary)} />
           </span>
         )}
-        <span class="specifics">
-          <Marked text={ask.card.specifics} />
-        </span>
+        {ask.card.specifics !== ask.card.summary.en && (
+          <span class="specifics">
+            <Marked text={ask.card.specifics} />
+          </span>
+        )}
         <span class="status">
           <strong>{verdictOf(ask)}</strong> {circumstances && <Marked text={circumstances} />}
         </span>

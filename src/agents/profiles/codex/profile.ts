@@ -3,7 +3,7 @@ import { join, resolve } from "node:path";
 import { checkIsPermissionRequest, hookOutputOf, taskOf, text, toolUseOf } from "../../hook-input.js";
 import type { AgentProfile, ToolUse } from "../../profile.js";
 import { applyPatch } from "./apply-patch.js";
-import { patchFolder, sandboxOf } from "./transcript.js";
+import { patchFolder, sandboxOf, workdirOf } from "./transcript.js";
 
 const FOLDER_UNSURE =
   "Codex did not say where this patch runs. Its relative paths are shown from the session's folder.";
@@ -40,7 +40,9 @@ function completed(use: ToolUse, transcript: unknown): ToolUse {
   const { tool, input, folder } = use;
   const command = typeof input.command === "string" ? input.command : null;
   if (tool === "Bash") {
-    return { ...use, sandbox: isJustified(input) ? "outside" : sandboxOf(command, transcript) };
+    const sandbox = isJustified(input) ? "outside" : sandboxOf(command, transcript);
+    const workdir = workdirOf(command, transcript);
+    return { ...use, sandbox, runsIn: workdir && folder ? resolve(folder, workdir) : undefined };
   }
   if (tool !== "apply_patch" || folder === null) return use;
   const found = command !== null && patchFolder(command, folder, transcript);

@@ -28,6 +28,14 @@ export function sandboxOf(command: string | null, transcript: unknown): "inside"
   return found ?? "unknown";
 }
 
+/** The folder that the model asked for the command to run in, if it asked for one. */
+export function workdirOf(command: string | null, transcript: unknown): string | null {
+  return agreedOn(transcript, (call): string[] => {
+    const given = JSON.parse(call.arguments ?? "{}");
+    return scriptIn(given) === command && typeof given.workdir === "string" ? [given.workdir] : [];
+  });
+}
+
 /** What all the calls that have no output yet say, of those that say anything. Null unless they agree. */
 function agreedOn<Answer>(
   transcript: unknown,

@@ -1,0 +1,196 @@
+// All that runs without asking, on one screen: the pause, the rules, the grants, and what they allowed today.
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import { inLanguage, moment, t } from "../language.js";
+import { GrantList } from "../screens/grants.js";
+import { AskRow } from "../screens/rows.js";
+import type { Rule, RuleChange } from "../sdk.js";
+import { client } from "../state/bridge.js";
+import { changeRules, ruleBook } from "../state/rules.js";
+import { Problem } from "../ui/parts.js";
+import { Marked } from "../ui/text.js";
+import { useAction, useQuery } from "../ui/use-query.js";
+import { Proposal, RuleForm } from "./draft.js";
+
+const MOST_RULES = 200;
+const MOST_UNASKED = 50;
+
+export function Rules(): VNode {
+  const book = ruleBook.value;
+  const [making, setMaking] = useState<"starter" | "rule" | null>(null);
+  const close = (): void => setMaking(null);
+  const rules = book?.rules.toReversed() ?? [];
+  return (
+    <div class="screen">
+      <h1 class="unseen">{t("Rules and grants", "ルールと許可")}</h1>
+      {book && <Pause isPaused={book.paused !== null} />}
+      <section class="group">
+        <header>
+          <h2>{t("Rules", "ルール")}</h2>
+          <button
+            type="button"
+            class="button"
+            aria-expanded={making === "rule"}
+            onClick={() => setMaking("rule")}
+          >
+            {t("Add a rule", "ルールを追加")}
+          </button>
+        </header>
+        {making === "rule" && <RuleForm onClose={close} />}
+        {book && !rules.some(({ starter }) => starter) && (
+          <div class="row">
+            <div class="grow">
+              {t("The starter rules are off", "基本ルールはオフです")}
+              <p class="hint">
+                {t(
+                  "They allow everyday work inside a repo, such as edits and tests.",
+                  "編集やテストなど、リポジトリ内の日常的な作業を許可します。",
+                )}
+              </p>
+            </div>
+            {making !== "starter" && (
+              <button type="button" class="button" onClick={() => setMaking("starter")}>
+                {t("See them", "内容を見る")}
+              </button>
+            )}
+          </div>
+        )}
+        {making === "starter" && (
+          <Proposal terms={{ action: "allow", starter: true }} onDone={close} onBack={close} />
+        )}
+        <ul class="rows">
+          {book?.unreadable.map((id) => (
+            <li class="row" key={id}>
+              <p class="grow problem">
+                {t(
+                  "A rule cannot be read. Every call asks until you remove it.",
+                  "読み取れないルールがあります。削除するまで、すべての呼び出しを確認します。",
+                )}
+              </p>
+              <Change change={{ op: "remove", id }} label={t("Remove", "削除")} />
+            </li>
+          ))}
+          {rules.slice(0, MOST_RULES).map((rule) => (
+            <RuleRow key={rule.id} rule={rule} />
+          ))}
+        </ul>
+        {rules.length > MOST_RULES && (
+          <p class="hint">
+            {t(
+              `shonin rules lists all ${rules.length}.`,
+              `全${rules.length}件は shonin rules で確認できます。`,
+            )}
+          </p>
+        )}
+      </section>
+      <GrantList />
+      <Unasked />
+    </div>
+  );
+}
+
+function Pause({ isPaused }: { isPaused: boolean }): VNode {
+  return (
+    <div class="row pause">
+      <div class="grow" role="status">
+        {isPaused
+          ? t("Paused: every call asks", "一時停止中：すべて確認します")
+          : t("Rules and grants are in force", "ルールと許可は有効です")}
+        {isPaused && (
+          <p class="hint">
+            {t(
+              "Grants that Hermes holds itself still apply. They are marked below.",
+              "Hermes 自身が持つ許可は止められません。下に印を付けています。",
+            )}
+          </p>
+        )}
+      </div>
+      <Change
+        change={{ op: isPaused ? "resume" : "pause" }}
+        label={isPaused ? t("Resume", "再開") : t("Pause", "一時停止")}
+      />
+    </div>
+  );
+}
+
+function Change({ change, label }: { change: RuleChange; label: string }): VNode {
+  const { busy, error, run } = useAction();
+  return (
+    <>
+      <button
+        type="button"
+        class={change.op === "remove" ? "button danger" : "button"}
+        disabled={busy}
+        onClick={() => run(() => changeRules(change))}
+      >
+        {label}
+      </button>
+      <Problem error={error} />
+    </>
+  );
+}
+
+function RuleRow({ rule }: { rule: Rule }): VNode {
+  const [isNarrowing, setNarrowing] = useState(false);
+  const { id, reach, by, createdAt, expiresAt, uses, lastUsedAt, ...terms } = rule;
+  const facts = [
+    t(`by ${by.name}`, `${by.name} から`),
+    moment(createdAt),
+    expiresAt && t(`until ${moment(expiresAt)}`, `${moment(expiresAt)} まで`),
+    t(`used ${uses}×`, `${uses}回使用`),
+    terms.reason,
+  ];
+  // The narrower rule must not outlast this one.
+  const seconds = expiresAt
+    ? Math.max(1, Math.floor((Date.parse(expiresAt) - client.now()) / 60_000) - 5) * 60
+    : undefined;
+  return (
+    <li class={`row grant rule ${terms.action}`}>
+      <div class="grow">
+        <strong>
+          <Marked text={inLanguage(reach)} />
+        </strong>
+        <p class="hint">
+          <Marked text={facts.filter(Boolean).join(" · ")} />
+        </p>
+      </div>
+      {terms.action === "allow" && (
+        <button
+          type="button"
+          class="button"
+          aria-expanded={isNarrowing}
+          onClick={() => setNarrowing(!isNarrowing)}
+        >
+          {t("Narrow", "絞る")}
+        </button>
+      )}
+      <Change change={{ op: "remove", id }} label={t("Remove", "削除")} />
+      {isNarrowing && (
+        <RuleForm old={{ id, terms: { ...terms, seconds } }} onClose={() => setNarrowing(false)} />
+      )}
+    </li>
+  );
+}
+
+function Unasked(): VNode {
+  const since = new Date(new Date().setHours(0, 0, 0, 0)).toISOString();
+  const { data, error } = useQuery(
+    () => client.call("log.list", { unasked: true, since, limit: MOST_UNASKED }),
+    ["closed"],
+  );
+  return (
+    <section class="group">
+      <h2>{t("What ran without asking today", "今日、確認なしで実行されたもの")}</h2>
+      <Problem error={error} />
+      <ul class="entries">
+        {data?.asks.toReversed().map((ask) => (
+          <AskRow key={ask.id} ask={ask} />
+        ))}
+      </ul>
+      {data?.asks.length === 0 && <p class="hint">{t("Nothing has.", "ありません。")}</p>}
+      {data?.next && (
+        <p class="hint">{t("The log has the earlier ones.", "これより前のものは受信記録にあります。")}</p>
+      )}
+    </section>
+  );
+}
