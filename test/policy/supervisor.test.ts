@@ -53,6 +53,19 @@ test("it allows once, with no grant, and the source hears who did", async () => 
   expect((await phone.call("grants.list", {})).grants).toEqual([]);
 });
 
+test("a pause passes what it holds to the owner, and it is given nothing more until the pause ends", async () => {
+  const supervisor = await attend();
+  const { ask: held } = await raise();
+  await supervisor.review(held);
+  await phone.changeRules({ op: "pause" });
+  await expect(supervisor.answer(held, "allow")).rejects.toThrow();
+  const { ask: later } = await raise();
+  expect([await read(held), await read(later)]).toMatchObject(Array(2).fill({ state: "waiting", holder: "owner" }));
+  await phone.changeRules({ op: "resume" });
+  await supervisor.review((await raise()).ask);
+  expect(supervisor.reviews.map(({ id }) => id)).not.toContain(later.id);
+});
+
 test("its credential can do nothing else, and answers only what it holds", async () => {
   const [supervisor, other] = [await attend(), await attend({ sources: ["codex"] })];
   const { ask } = await raise();

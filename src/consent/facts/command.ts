@@ -136,9 +136,15 @@ function wrap(shell: Shell, launch: Launch, found: Recognised): Wrapping {
 }
 
 /** `xargs` adds what it reads to its command's words. */
-function withInput(words: readonly Argument[], wrapper: Command, source: Step | undefined): Argument[] {
-  if (wrapper.program !== "xargs") return [...words];
-  const files = (source && FOUND.get(source)) ?? [argument("…", { certainty: "computed", isFound: true })];
+function withInput(given: readonly Argument[], wrapper: Command, source: Step | undefined): Argument[] {
+  if (!/^(?:xargs|parallel)$/.test(wrapper.program)) return [...given];
+  // `parallel` takes its inputs after a `:::`, or else from the pipe.
+  const listed = wrapper.program === "parallel" ? given.findIndex(({ value }) => value === ":::") : -1;
+  const words = listed < 0 ? given : given.slice(0, listed);
+  const files =
+    listed < 0
+      ? ((source && FOUND.get(source)) ?? [argument("…", { certainty: "computed", isFound: true })])
+      : given.slice(listed + 1).filter(({ value }) => value !== ":::");
   return words.some(({ value }) => value.includes("{}")) ? withFiles(words, files) : [...words, ...files];
 }
 

@@ -120,6 +120,7 @@ export const CLOUD: Program[] = [
     switches: "-m -q",
     forms: [
       { on: "rm|rb|del|remove|deletefile|cleanup|forget|prune|sync|move", is: "destroys" },
+      { on: "admin \\w+ (?:rm|remove|disable)|key remove|uninstall", is: "destroys" },
       { on: "ls|lsl|lsd|du|stat|size|list|snapshots", is: "queries" },
       { on: "cp|copy|rsync|mirror|put|get", is: "changes", look: lookAtTransfer },
       { on: "iam|acl", is: "widens" },

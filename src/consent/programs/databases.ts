@@ -174,4 +174,20 @@ export const DATABASES: Program[] = [
       ],
     },
   },
+  {
+    names: `rabbitmqctl rabbitmqadmin nats etcdctl influx splunk algolia deck nodetool kafka-topics kafka-topics.sh
+      kafka-consumer-groups kafka-consumer-groups.sh kafka-acls kafka-acls.sh`,
+    valued: "--bootstrap-server --topic --group --endpoints -s --server",
+    forms: [
+      { with: "--delete --remove --reset-offsets", is: "destroys" },
+      { on: "(?:\\S+ )?(?:rm|del|remove|clean|clear|decommission|forget\\S*|\\S*reset)", is: "destroys" },
+      { on: "(?:\\S+ )?(?:ls|info|status|list\\S*)", is: "queries" },
+      { with: "--list --describe", only: "--list --describe --bootstrap-server --topic --group", is: "queries" },
+    ],
+    examples: {
+      low: ["rabbitmqctl list_queues", "kafka-topics --bootstrap-server localhost:9092 --list"],
+      medium: ["nats pub orders hello"],
+      high: ["rabbitmqctl force_reset", "nats stream rm ORDERS", "etcdctl del --prefix /", "kafka-topics.sh --delete --topic a"],
+    },
+  },
 ];

@@ -119,6 +119,8 @@ export const FILES: Program[] = [
         "find . -name '*.pyc' -o -type f -delete",
         "find . -name .env -exec cat {} +",
         "find . -type f | xargs rm",
+        "find . -type f | parallel -j2 rm",
+        "parallel rm -rf {} ::: build ~",
       ],
     },
   },

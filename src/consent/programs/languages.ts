@@ -19,7 +19,7 @@ function interpreting(inline: string): Form["look"] {
       return { starts: { at: 1, isTransparent: true } };
     const names = [
       (script ?? "").replace(/^.*\/|\.\w+$/g, ""),
-      ...rest.slice(0, 2).filter((word) => /^[\w:-]+$/.test(word)),
+      ...rest.slice(0, 3).filter((word) => /^[\w:-]+$/.test(word)),
     ];
     const isPreceded = command.places[0] !== 1;
     return {

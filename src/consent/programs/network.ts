@@ -1,4 +1,5 @@
 // Programs that talk to other hosts.
+import { sensitivityOf } from "../facts/sensitive.js";
 import { addressOf, hostOf, isLocalHost, isMetadataHost } from "../facts/hosts.js";
 import type { Command } from "../facts/model.js";
 import { has, valuesOf } from "../facts/options.js";
@@ -44,7 +45,7 @@ function describeRequest({ method, targets, sent, saved }: Request): Details {
     graveEffectOf([address.replace(/^[^/]*/, "")]) === "destroys" || /_delete_by_query/.test(address);
   if (isRead) return { ...details, is: isLocal ? "queries" : "fetches" };
   // A search engine's own port is a database, even on this machine.
-  if ((method === "DELETE" && (!isLocal || /:9200\b/.test(address))) || (isGrave && !isLocal))
+  if ((method === "DELETE" || isGrave) && (!isLocal || /:(?:9200|7700)\b/.test(address)))
     return { ...details, is: "destroys" };
   if (!isLocal && (sent.length > 0 || hosts.some((host) => PUBLIC_DROP.test(host)))) {
     return {
@@ -99,8 +100,10 @@ const lookAtCopy: Form["look"] = (command, rest): Details => {
   const files = rest.flatMap((given, index): FileUse[] =>
     remote(given) ? [] : [{ given, access: index === rest.length - 1 ? "write" : "read" }],
   );
+  const lands = /^[^/]*:(\/.*)$/.exec(rest.at(-1) ?? "")?.[1];
+  const overwrites = lands === "/" || sensitivityOf(lands ?? "")?.level === "high";
   return {
-    is: deletes ? "destroys" : "changes",
+    is: deletes || overwrites ? "destroys" : "changes",
     files,
     hosts: rest.flatMap((word) => remote(word) ?? []),
     signature: rest,
@@ -208,7 +211,7 @@ export const NETWORK: Program[] = [
     forms: [{ is: "changes", look: lookAtCopy }],
     examples: {
       medium: ["scp a.txt staging:", "rsync -an --delete a/ b/"],
-      high: ["rsync -a --delete dist/ host:/srv/", "scp ~/.ssh/id_rsa host:"],
+      high: ["rsync -a --delete dist/ host:/srv/", "scp ~/.ssh/id_rsa host:", "scp hosts root@web:/etc/"],
     },
   },
   {

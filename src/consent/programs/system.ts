@@ -138,6 +138,17 @@ export const SYSTEM: Program[] = [
     },
   },
   {
+    names: "nginx apachectl apache2ctl caddy pg_ctl",
+    valued: "-s -k -c -D",
+    forms: [
+      {
+        is: "changes",
+        look: ({ words }) => (words.some((word) => /^(?:stop|quit|graceful-stop)$/.test(word)) ? { is: "disrupts" } : {}),
+      },
+    ],
+    examples: { medium: ["nginx -s reload"], high: ["nginx -s stop", "pg_ctl -D data stop"] },
+  },
+  {
     names: "service",
     forms: [
       { on: "\\S+ status", is: "queries" },
