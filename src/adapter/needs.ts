@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
-import type { Activity } from "../protocol/conversations.js";
 import type { AskQueue } from "../queue/queue.js";
+import type { ActivityLog, SessionRegistry } from "../queue/sessions.js";
 import type { Intake } from "../relay/intake.js";
 import type { CredentialRegistry } from "../server/credential.js";
 import type { Background } from "../server/feature.js";
@@ -15,12 +15,8 @@ export interface HermesNeeds {
   hub: Hub;
   logger: Logger;
   background: Background;
-  /** Every text is given raw. */
-  activity: {
-    add(conversation: string, kind: Activity["kind"], text?: string, tool?: string | null): void;
-    toolStarted(conversation: string, tool: string, rawArguments: Record<string, unknown>): void;
-    hasMovedOn(conversation: string, since: string): boolean;
-  };
+  activity: ActivityLog;
+  sessions: SessionRegistry;
   /** The grants that the bridge holds. */
   held: { endSession(sourceId: string, session: string): void };
 }

@@ -20,6 +20,7 @@ import { sweepFeature } from "../relay/sweep.js";
 import type { Feature } from "../server/feature.js";
 import { sessionFeature } from "../sessions/feature.js";
 import { ActivityFeed } from "../sessions/feed.js";
+import { Sessions } from "../sessions/sessions.js";
 import type { Parts } from "./parts.js";
 
 export interface FeatureOptions {
@@ -36,9 +37,10 @@ export async function startFeatures(
 ): Promise<void> {
   const { db, queue, hub, secrets, policies } = parts;
   const activity = new ActivityFeed(db, secrets, (line) => hub.broadcast("activity", line));
+  const sessions = new Sessions(parts);
   const held = new HeldGrants(db);
   const supervisors = add(await supervisorFeature(parts));
-  const hermes = add(await hermesFeature({ ...parts, activity, held }, options.hermes));
+  const hermes = add(await hermesFeature({ ...parts, activity, sessions, held }, options.hermes));
   const grants = new Grants(db, held, hermes.grantKeepers);
   const book = new Book(parts);
   const { restrictions, allowances } = rulePolicies(book);
@@ -50,7 +52,7 @@ export async function startFeatures(
   add(decisionFeature({ ...parts, guard, retries: new Retries(queue, held, hermes.resumer) }));
   add(grantFeature({ ...parts, grants }));
   add(sourceFeature({ ...parts, agents: options.agents }));
-  add(sessionFeature({ activity }));
+  add(sessionFeature({ ...parts, activity, sessions }));
   add(outletFeature(parts));
   add(sweepFeature(parts));
 }

@@ -46,6 +46,7 @@ export function assemble(ground: Ground) {
   return {
     ...ground,
     bridgeId,
+    report,
     background,
     credentials,
     isInForce,

@@ -1,5 +1,14 @@
 // The SDK, for Node and browsers. It imports only types from the zod messages, so it stays small.
-export type { Ask, AskState, Cause, Choice, Decider, NarrowGrant } from "../protocol/ask.js";
+export type {
+  Ask,
+  AskState,
+  CallResult,
+  Cause,
+  Caution,
+  Choice,
+  Decider,
+  NarrowGrant,
+} from "../protocol/ask.js";
 export type { ChainLink, LogFilter } from "../protocol/asks.js";
 export type { Call, DenyOnlyCause, FileChange, Place, Question } from "../protocol/call.js";
 export type { Bilingual, Card, Risk, Warning } from "../protocol/card.js";
@@ -10,9 +19,10 @@ export type { SignedDecision } from "../protocol/decision.js";
 export type { Device, PairingOffer } from "../protocol/devices.js";
 export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.js";
 export type { Grant } from "../protocol/grants.js";
-export type { AskNotice, Notice } from "../protocol/push.js";
+export type { AskNotice, Notice, QuietHours, TurnNotice } from "../protocol/push.js";
 export type { RuleTerms, SuggestedRule } from "../protocol/rule-terms.js";
 export type { Rule, RuleChange, RulePreview } from "../protocol/rules.js";
+export type { Ability, Session } from "../protocol/sessions.js";
 export { normaliseCode } from "../protocol/signed-text.js";
 export { Caller, type Decision, type Named } from "./caller.js";
 export { type ClientOptions, type ConnectionState, ShoninClient } from "./client.js";

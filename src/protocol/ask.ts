@@ -45,6 +45,20 @@ export const NarrowGrant = z
   .describe("A grant that the bridge holds for this exact call: its tool, arguments and folder.");
 export type NarrowGrant = z.infer<typeof NarrowGrant>;
 
+export const CallResult = z.object({
+  failed: z.boolean().nullable().describe("Null if the call is over and the agent has not said how it went."),
+  exitCode: z.int().nullable(),
+  output: z.string().nullable().describe("The end of its output, escaped and masked."),
+});
+export type CallResult = z.infer<typeof CallResult>;
+
+export const Caution = z
+  .enum(["repo_moved", "maybe_answered"])
+  .describe(
+    "`repo_moved`: the repo's branch or HEAD has changed since the ask. `maybe_answered`: the agent's own prompt may have been answered, so the call may have run.",
+  );
+export type Caution = z.infer<typeof Caution>;
+
 export const Ask = z.object({
   id: z.string(),
   seq: z.int().describe("Its place in the one order."),
@@ -52,6 +66,17 @@ export const Ask = z.object({
   state: AskState,
   source: z.object({ id: z.string(), agent: z.string(), name: z.string() }),
   conversation: z.object({ id: z.string(), name: z.string() }),
+  session: z
+    .object({
+      id: z.string(),
+      repo: z.string().nullable(),
+      branch: z.string().nullable(),
+      task: z.string().nullable(),
+    })
+    .optional()
+    .describe(
+      "The session that it belongs to, as that was when it asked. A subagent's ask has its parent's.",
+    ),
   shown: z.string().describe("The whole call, escaped and masked. It never changes."),
   digest: z.string().describe("SHA-256 of `shown`, in hex."),
   card: Card,
@@ -70,6 +95,7 @@ export const Ask = z.object({
       "Rules that would cover this call from now on, best first. It is empty once the ask has closed.",
     ),
   whyAsked: Bilingual.optional().describe("Why the nearest rule did not answer it."),
+  cautions: z.array(Caution).optional().describe("What its source has noticed since it asked."),
   canHandBack: z.boolean().describe("It can be left to the agent's own prompt."),
   canRetry: z.boolean().describe("A closed ask that offers Allow & retry."),
   holder: z.enum(["owner", "supervisor"]).describe("Whose turn it is. The owner can always answer first."),
@@ -88,5 +114,7 @@ export const Ask = z.object({
   cause: Cause.nullable().describe("Why it closed, when no decision made here closed it."),
   ranAnyway: z.boolean().describe("It was denied here, but the agent's own prompt had already allowed it."),
   retriedBy: Decider.nullable(),
+  running: z.boolean().optional().describe("It was allowed, and its agent has yet to tell the result."),
+  result: CallResult.optional(),
 });
 export type Ask = z.infer<typeof Ask>;

@@ -77,6 +77,8 @@ export const askEvents = {
   ask: Ask,
   /** An ask left the queue for the log, or its log row was amended. */
   closed: Ask,
+  /** An allowed call has its result. */
+  result: Ask,
   /** The bridge's clock has jumped, and now reads this. */
   clock: z.object({ now: Time }),
 };

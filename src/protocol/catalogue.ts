@@ -6,6 +6,7 @@ import { grantEvents, grantMethods } from "./grants.js";
 import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
 import { ruleEvents, ruleMethods } from "./rules.js";
+import { sessionEvents, sessionMethods } from "./sessions.js";
 import { sourceEvents, sourceMethods } from "./sources.js";
 import { supervisorEvents, supervisorMethods } from "./supervisor.js";
 
@@ -15,6 +16,7 @@ export const methods = {
   ...grantMethods,
   ...ruleMethods,
   ...conversationMethods,
+  ...sessionMethods,
   ...sourceMethods,
   ...supervisorMethods,
   ...pushMethods,
@@ -27,6 +29,7 @@ export const events = {
   ...grantEvents,
   ...ruleEvents,
   ...conversationEvents,
+  ...sessionEvents,
   ...sourceEvents,
   ...supervisorEvents,
   ...pushEvents,

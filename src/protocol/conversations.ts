@@ -88,9 +88,12 @@ export const conversationMethods = {
     result: Empty,
   },
   "conversation.activity": {
-    summary: "What was recently said and done in a conversation, oldest first.",
+    summary: "The last 200 things that were said and done in a conversation, oldest first.",
     roles: ["device"],
-    params: z.object({ conversation: z.string().describe("The conversation's id.") }),
+    params: z.object({
+      conversation: z.string().describe("The conversation's id."),
+      before: z.int().optional().describe("Only those with a lower `seq`, for the page before."),
+    }),
     result: z.array(Activity),
   },
 } as const satisfies MethodTable;

@@ -17,6 +17,7 @@ export const errorCatalogue = {
   cancelled: [409, "This ask was cancelled. The decision was not applied."],
   not_oldest: [409, "Without the plugin, Hermes answers only a run's oldest ask. Answer that one first."],
   ask_waiting: [409, "An ask is waiting in this conversation. Answer it or stop the turn, then send again."],
+  not_possible: [409, "This session cannot do that."],
   moved_on: [409, "The conversation has moved on since this call."],
   too_large: [413, "The message is larger than the bridge accepts."],
   rate_limited: [429, "Too many attempts."],

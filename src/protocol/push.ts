@@ -3,9 +3,21 @@ import { Time } from "./ask.js";
 import { Bilingual, Risk } from "./card.js";
 import { Empty, type MethodTable } from "./method.js";
 
+const TimeOfDay = z.iso.time({ precision: -1 });
+
+export const QuietHours = z
+  .object({ from: TimeOfDay, to: TimeOfDay, timeZone: z.string().max(100) })
+  .describe("Each day's hours, as HH:MM, in which alerts are held. What still stands is sent when they end.");
+export type QuietHours = z.infer<typeof QuietHours>;
+
 export const PushChoices = z.object({
   showText: z.boolean().describe("Whether a notification says what is asked."),
   showAllow: z.boolean().describe("Whether a short command can be allowed from it. It needs `showText`."),
+  onFinished: z
+    .boolean()
+    .optional()
+    .describe("Whether a finished or failed turn alerts it. True unless given."),
+  quietHours: QuietHours.nullable().optional(),
 });
 export type PushChoices = z.infer<typeof PushChoices>;
 
@@ -29,7 +41,13 @@ const AskNotice = z.object({
   through: z.int().describe("The `seq` of the newest of them."),
   quiet: z.boolean().describe("It brings the last alert up to date, and makes no sound."),
   text: z
-    .object({ agent: z.string(), line: z.string(), summary: Bilingual, folder: z.string() })
+    .object({
+      agent: z.string(),
+      line: z.string(),
+      summary: Bilingual,
+      folder: z.string(),
+      session: z.string().optional().describe("The repo and the task."),
+    })
     .nullable()
     .describe("Escaped and masked, and cut to fit. Null unless the device chose to show text."),
   risk: Risk.shape.level.optional().describe("The highest among the calls that wait."),
@@ -41,8 +59,19 @@ const AskNotice = z.object({
 });
 export type AskNotice = z.infer<typeof AskNotice>;
 
+const TurnNotice = z.object({
+  type: z.literal("finished"),
+  session: z.string().describe("The session that a tap opens."),
+  failed: z.boolean(),
+  text: z
+    .object({ agent: z.string(), session: z.string(), message: z.string() })
+    .nullable()
+    .describe("Escaped and masked, and cut to fit. Null unless the device chose to show text."),
+});
+export type TurnNotice = z.infer<typeof TurnNotice>;
+
 /** The encrypted payload of a push. */
-const Notice = z.union([AskNotice, z.object({ type: z.literal("test") })]);
+const Notice = z.union([AskNotice, TurnNotice, z.object({ type: z.literal("test") })]);
 export type Notice = z.infer<typeof Notice>;
 
 export const pushMethods = {

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { Ask, Cause, Decider } from "../protocol/ask.js";
+import type { Ask, Cause, Caution, Decider } from "../protocol/ask.js";
 import { Emitter } from "../protocol/emitter.js";
 import { ShoninError } from "../protocol/errors.js";
 import { mayAnswer } from "./may-answer.js";
@@ -194,6 +194,14 @@ export class AskQueue extends Emitter<QueueEvents> {
         holder: holder ?? record.ask.holder,
         offered: record.ask.offered.filter((choice) => offered?.includes(choice) ?? true),
       });
+    });
+  }
+
+  /** The source has noticed something about an open ask. */
+  caution(sourceId: string, key: string, caution: Caution): Promise<void> {
+    return this.writer.add(() => {
+      const record = this.open.find(sourceId, key);
+      if (record) this.update(record, { cautions: [...new Set([...(record.ask.cautions ?? []), caution])] });
     });
   }
 

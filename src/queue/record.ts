@@ -52,6 +52,10 @@ export interface AskRecord {
   /** Its agent would have blocked the call for want of a person, so no supervisor may answer it. */
   readonly unattended?: boolean;
   readonly context?: CallContext;
+  /** Its source will tell the result of the call, if it is allowed. */
+  readonly tellsResult?: boolean;
+  /** The person had just typed at the agent's terminal, so the alert can wait. */
+  readonly atDesk?: boolean;
   /** Null when no grant may ever answer it. */
   readonly terms: GrantTerms | null;
   /** The source's names for what a lasting choice would grant there, and the session that it is in. */
@@ -70,18 +74,30 @@ export function routeOf({ route, ask }: AskRecord): string {
 }
 
 /** All that can change in an ask while it is open. */
-export type Progress = Pick<Ask, "state" | "via" | "holder" | "offered" | "createdAt" | "expiresAt">;
+export type Progress = Pick<
+  Ask,
+  "state" | "via" | "holder" | "offered" | "createdAt" | "expiresAt" | "cautions"
+>;
 
 type Content = "kind" | "source" | "conversation" | "shown" | "digest" | "card" | "choices" | "offered";
 
 /** An ask with its card made, before it has a place in the queue. */
 export type AskDraft = Pick<Ask, Content | "via" | "expiresAt"> &
   Pick<AskRecord, "key"> &
-  Partial<Pick<Ask, "reach" | "canHandBack" | "confirmation" | "createdAt">> &
+  Partial<Pick<Ask, "reach" | "canHandBack" | "confirmation" | "createdAt" | "session">> &
   Partial<
     Pick<
       AskRecord,
-      "credential" | "boot" | "route" | "unattended" | "terms" | "sourceGrant" | "resumable" | "context"
+      | "credential"
+      | "boot"
+      | "route"
+      | "unattended"
+      | "terms"
+      | "sourceGrant"
+      | "resumable"
+      | "context"
+      | "tellsResult"
+      | "atDesk"
     >
   >;
 

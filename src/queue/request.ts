@@ -5,8 +5,8 @@ import type { AskRecord } from "./record.js";
 /** What a source hands in. Its texts are raw: `Intake` masks and escapes them, and makes the card. */
 export type AskRequest = Pick<Ask, "conversation" | "choices" | "offered" | "via" | "expiresAt"> &
   Pick<AskRecord, "key"> &
-  Partial<Pick<Ask, "canHandBack" | "confirmation" | "createdAt">> &
-  Partial<Pick<AskRecord, "unattended" | "sourceGrant" | "resumable">> & {
+  Partial<Pick<Ask, "canHandBack" | "confirmation" | "createdAt" | "session">> &
+  Partial<Pick<AskRecord, "unattended" | "sourceGrant" | "resumable" | "tellsResult" | "atDesk">> & {
     subject: { call: Call } | { question: Question };
     /** Set if the person has told the agent to ask before every call of this tool. */
     gated?: boolean;

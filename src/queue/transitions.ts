@@ -18,6 +18,7 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     kind: draft.kind,
     source: draft.source,
     conversation: draft.conversation,
+    session: draft.session,
     shown: draft.shown,
     digest: draft.digest,
     card: draft.card,
@@ -50,6 +51,8 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     route: draft.route,
     unattended: draft.unattended,
     context: draft.context,
+    tellsResult: draft.tellsResult,
+    atDesk: draft.atDesk,
     sourceGrant: draft.sourceGrant ?? null,
     terms: draft.terms ?? null,
     resumable: draft.resumable ?? false,
@@ -78,7 +81,8 @@ export function settled(record: AskRecord, outcome: Outcome, nowMs: number): Ask
     return changed(next, { ...credit, state: outcome.state, cause: outcome.cause, canRetry });
   }
   const { choice, where = record.ask.source.name } = outcome;
-  const answer = { state: STATE_AFTER[choice], choice };
+  const state = STATE_AFTER[choice];
+  const answer = { state, choice, ...(state === "allowed" && record.tellsResult && { running: true }) };
   if (winner) return changed(next, { ...credit, ...answer, cause: null });
   return changed(next, {
     ...answer,

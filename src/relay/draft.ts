@@ -1,4 +1,5 @@
 // Turns a source's request into an ask: its card, and which of its lasting choices may be offered.
+
 import { fill } from "../consent/facts/phrase.js";
 import {
   filesStateOf,
@@ -14,6 +15,7 @@ import { mayAnswer } from "../queue/may-answer.js";
 import type { Insight } from "../queue/ports.js";
 import type { AskDraft, CallContext } from "../queue/record.js";
 import type { AskRequest } from "../queue/request.js";
+import { sessionName } from "../queue/sessions.js";
 
 /** Who asks. A source never names itself: whoever has checked its credential does. */
 export interface Asker {
@@ -52,7 +54,10 @@ export function draftOf(
     credential: who.credential,
     boot: who.boot,
     route: who.isOneOfSeveral ? processRoute(who) : undefined,
-    conversation: { id: conversation.id, name: presentLine(conversation.name, key, secrets) },
+    conversation: {
+      id: conversation.id,
+      name: sessionName(presentLine(conversation.name, key, secrets), request.session),
+    },
   };
   if (!made || !("call" in subject)) return { draft: { ...draft, ...briefly(draft) }, secrets };
   const insight: Insight = { facts: made.facts, word: (phrase) => fill(phrase, made.present) };

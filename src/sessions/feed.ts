@@ -1,5 +1,6 @@
 import { escapeLine, previewCall } from "../consent/index.js";
 import type { Activity } from "../protocol/conversations.js";
+import type { ActivityLog } from "../queue/sessions.js";
 import type { Secrets } from "../relay/secrets.js";
 import type { Database } from "../store/database.js";
 
@@ -9,7 +10,7 @@ const SHOWN = 200;
 const TEXT_LENGTH = 50_000;
 
 /** What agents say and do, masked and escaped before it is stored or sent. */
-export class ActivityFeed {
+export class ActivityFeed implements ActivityLog {
   constructor(
     private readonly db: Database,
     private readonly secrets: Secrets,
@@ -18,13 +19,7 @@ export class ActivityFeed {
 
   /** `text` and `tool` are raw. */
   add(conversation: string, kind: Activity["kind"], text = "", tool: string | null = null): void {
-    const shown = this.secrets.present(conversation, text);
-    this.store(
-      conversation,
-      kind,
-      shown.length > TEXT_LENGTH ? `${shown.slice(0, TEXT_LENGTH)}…` : shown,
-      tool,
-    );
+    this.store(conversation, kind, this.secrets.present(conversation, text, TEXT_LENGTH), tool);
   }
 
   toolStarted(conversation: string, tool: string, rawArguments: Record<string, unknown>): void {
@@ -33,9 +28,9 @@ export class ActivityFeed {
     this.store(conversation, "tool_started", line, tool);
   }
 
-  recent(conversation: string): Activity[] {
-    const sql = "SELECT * FROM activity WHERE conversation = ? ORDER BY seq DESC LIMIT ?";
-    return this.db.all<Activity>(sql, conversation, SHOWN).reverse();
+  recent(conversation: string, before = Number.MAX_SAFE_INTEGER): Activity[] {
+    const sql = "SELECT * FROM activity WHERE conversation = ? AND seq < ? ORDER BY seq DESC LIMIT ?";
+    return this.db.all<Activity>(sql, conversation, before, SHOWN).reverse();
   }
 
   /** Whether the person has spoken, or another tool has started, since that time. */

@@ -4,6 +4,7 @@ import type { AskStore } from "../queue/ports.js";
 import type { AskRecord, Progress } from "../queue/record.js";
 import type { Database } from "./database.js";
 import { type ChangeEntry, type ChangeRecord, type LogEntry, linkHash } from "./log/chain.js";
+import { ResultStore } from "./result-store.js";
 
 type StoredProgress = Progress & Pick<AskRecord, "decisions">;
 
@@ -15,9 +16,11 @@ const LOG_FORMAT = "log_format";
 
 /** Open asks, and the hash-chained log that they move to when they close. */
 export class SqliteAskStore implements AskStore {
+  readonly results: ResultStore;
   private lastSeq: number;
 
   constructor(private readonly db: Database) {
+    this.results = new ResultStore(db);
     const highest = db.get<{ open: number | null; closed: number | null }>(
       "SELECT (SELECT max(seq) FROM asks) AS open, (SELECT max(ask_seq) FROM log) AS closed",
     );
@@ -49,8 +52,17 @@ export class SqliteAskStore implements AskStore {
   }
 
   saveProgress({ ask, decisions }: AskRecord): void {
-    const { seq, state, via, holder, offered, createdAt, expiresAt } = ask;
-    const progress: StoredProgress = { state, via, holder, offered, createdAt, expiresAt, decisions };
+    const { seq, state, via, holder, offered, createdAt, expiresAt, cautions } = ask;
+    const progress: StoredProgress = {
+      state,
+      via,
+      holder,
+      offered,
+      createdAt,
+      expiresAt,
+      cautions,
+      decisions,
+    };
     this.db.run(
       "INSERT OR REPLACE INTO ask_progress (seq, progress) VALUES (?, ?)",
       seq,
@@ -61,7 +73,9 @@ export class SqliteAskStore implements AskStore {
   saveClosed(record: AskRecord): void {
     this.db.run("DELETE FROM asks WHERE seq = ?", record.ask.seq);
     this.db.run("DELETE FROM ask_progress WHERE seq = ?", record.ask.seq);
-    this.append((seq) => ({ format: 1, seq, record }));
+    const { running, result: _, ...ask } = record.ask;
+    this.append((seq) => ({ format: 1, seq, record: { ...record, ask } }));
+    if (running) this.results.await(ask);
   }
 
   saveChange(change: ChangeRecord): void {
@@ -106,7 +120,7 @@ export class SqliteAskStore implements AskStore {
     );
     // The row that did not fit is read only to learn that there is another page.
     if (full) rows.pop();
-    const records = rows.map(({ body }) => (JSON.parse(body) as LogEntry).record);
+    const records = rows.map(({ body }) => this.recordIn(body));
     return { records, next: full ? (rows.at(-1)?.seq ?? null) : null };
   }
 
@@ -114,6 +128,13 @@ export class SqliteAskStore implements AskStore {
     const sql = "SELECT seq, body, hash FROM log WHERE seq > ? ORDER BY seq";
     const links = this.db.until<ChainLink>(pageBudget(1000), sql, after);
     return { links, length: this.head().seq, format: Number(this.db.meta(LOG_FORMAT) ?? 1) };
+  }
+
+  private recordIn(body: string): AskRecord {
+    const { record }: LogEntry = JSON.parse(body);
+    return record.tellsResult
+      ? { ...record, ask: { ...record.ask, ...this.results.of(record.ask) } }
+      : record;
   }
 
   private append(entryAt: (seq: number) => LogEntry | ChangeEntry): void {
@@ -136,7 +157,7 @@ export class SqliteAskStore implements AskStore {
 
   private latest(sql: string, ...values: unknown[]): AskRecord | undefined {
     const row = this.db.get<{ body: string }>(sql, ...values);
-    return row && (JSON.parse(row.body) as LogEntry).record;
+    return row && this.recordIn(row.body);
   }
 }
 

@@ -16,9 +16,15 @@ const add = (...rules) => phone.changeRules({ op: "add", rules });
 beforeAll(async () => {
   await bridge.serve();
   phone = await bridge.device();
-  [claude, codex] = await Promise.all([connectedAgent("claude", bridge.home), connectedAgent("codex", bridge.home)]);
+  [claude, codex] = await Promise.all([
+    connectedAgent("claude", bridge.home),
+    connectedAgent("codex", bridge.home),
+  ]);
   for (const { project } of [claude, codex]) execFileSync("git", ["init", "-q", project]);
-  await add({ action: "allow", starter: true }, { action: "deny", command: "rm -r", reason: "Move it to the attic." });
+  await add(
+    { action: "allow", starter: true },
+    { action: "deny", command: "rm -r", reason: "Move it to the attic." },
+  );
 });
 
 afterAll(async () => {
@@ -49,7 +55,11 @@ test("Claude Code edits and tests unasked, and asks before it writes through a l
   await phone.decide(hook, { choice: "deny" });
   await run;
   expect(readFileSync(inProject("tested"), "utf8")).toBe("one\n");
-  expect([doomed.path, join(outside, "copy"), inProject(".git/hooks/pre-commit")].map(existsSync)).toEqual([true, false, false]);
+  expect([doomed.path, join(outside, "copy"), inProject(".git/hooks/pre-commit")].map(existsSync)).toEqual([
+    true,
+    false,
+    false,
+  ]);
   expect(claude.model.results(prompt)[2]).toContain("Move it to the attic.");
 });
 
@@ -59,10 +69,15 @@ test("Codex leaves its sandbox unasked only by a rule that says so, and the same
   const run = codex.run(prompt);
   const ask = await waitingAsk(phone, "touch first");
   expect(ask.whyAsked.en).toContain("sandbox");
-  expect(ask.suggestedRules[0].rules).toMatchObject([{ command: "touch", agent: "codex", outsideSandbox: true }]);
+  expect(ask.suggestedRules[0].rules).toMatchObject([
+    { command: "touch", agent: "codex", outsideSandbox: true },
+  ]);
   await add(...ask.suggestedRules[0].rules);
   await phone.decide(ask, { choice: "deny" });
   await run;
   expect(["first", "second"].map((name) => existsSync(join(codex.project, name)))).toEqual([false, true]);
-  expect([doomed.exists(), codex.model.results(prompt)[2]]).toEqual([true, expect.stringContaining("Move it to the attic.")]);
+  expect([doomed.exists(), codex.model.results(prompt)[2]]).toEqual([
+    true,
+    expect.stringContaining("Move it to the attic."),
+  ]);
 });

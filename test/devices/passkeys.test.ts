@@ -65,8 +65,10 @@ test("answering all needs an assertion for each, and one that lacks it stops the
 });
 
 test("every change that lets more run unasked needs an assertion of its own, and no other change does", async () => {
-  const proving = (made = (message) => message) => async (message) =>
-    mine.get((await phone.call("passkeys.challenge", { for: "rules", message: made(message) })).options);
+  const proving =
+    (made = (message) => message) =>
+    async (message) =>
+      mine.get((await phone.call("passkeys.challenge", { for: "rules", message: made(message) })).options);
   const adding = (terms, replaces?) => ({ op: "add", rules: [terms], replaces });
   const change = (what, prove?) => phone.client.changeRules(what, prove);
   const [denial] = (await change(adding({ action: "deny", command: "make deploy" }))).added;
@@ -79,7 +81,12 @@ test("every change that lets more run unasked needs an assertion of its own, and
   ];
   for (const each of widening) {
     await expect(change(each)).rejects.toMatchObject(refused);
-    await expect(change(each, proving(() => "another change"))).rejects.toMatchObject(refused);
+    await expect(
+      change(
+        each,
+        proving(() => "another change"),
+      ),
+    ).rejects.toMatchObject(refused);
   }
   await expect(change(adding({ action: "ask", tool: "x" }, denial.id))).rejects.toMatchObject(refused);
   expect(await phone.call("rules.list", {})).toMatchObject({ rules: [{ id: denial.id }], paused: {} });
@@ -87,7 +94,8 @@ test("every change that lets more run unasked needs an assertion of its own, and
   for (const each of widening) await change(each, proving());
   const { rules, paused } = await phone.call("rules.list", {});
   expect([rules.map(({ action }) => action), paused]).toEqual([["allow", "allow"], null]);
-  const [narrower] = (await change(adding({ action: "allow", command: "make", folder: "/srv" }, rules[0].id))).added;
+  const [narrower] = (await change(adding({ action: "allow", command: "make", folder: "/srv" }, rules[0].id)))
+    .added;
   for (const { id } of [narrower, rules[1]]) await change({ op: "remove", id });
   expect((await phone.call("rules.list", {})).rules).toEqual([]);
 });

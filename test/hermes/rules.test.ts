@@ -37,21 +37,27 @@ afterAll(async () => {
   removeFolder(work);
 });
 
-test.each(["chat", "run"] as const)("in a %s, a rule allows, a link that leads away asks, and a denial gives its reason", async (path) => {
-  const [allowed, denied, away] = [output(`${path}-a`), output(`${path}-keep`), join(work, `${path}-away`)];
-  mkdirSync(join(away, "dist"), { recursive: true });
-  symlinkSync(away, join(repo, `${path}-link`));
-  await add(
-    { action: "allow", command: "rm -rf", folder: repo },
-    { action: "deny", path: "*-keep", reason: "The release needs it." },
-  );
-  const conversation = await stack.begin(path, script(run(allowed.command), run(denied.command), run(`rm -rf ${path}-link/dist`)));
-  await stack.phone.decide(await stack.ask(`${path}-link`), { choice: "deny" });
-  await stack.finished(conversation);
-  expect([allowed.exists(), denied.exists(), existsSync(join(away, "dist"))]).toEqual([false, true, true]);
-  expect(await stack.logged(allowed.command)).toMatchObject({ state: "allowed", by: { kind: "rule" } });
-  expect(await resultOf(stack.gateway, denied.command)).toContain("The release needs it.");
-});
+test.each(["chat", "run"] as const)(
+  "in a %s, a rule allows, a link that leads away asks, and a denial gives its reason",
+  async (path) => {
+    const [allowed, denied, away] = [output(`${path}-a`), output(`${path}-keep`), join(work, `${path}-away`)];
+    mkdirSync(join(away, "dist"), { recursive: true });
+    symlinkSync(away, join(repo, `${path}-link`));
+    await add(
+      { action: "allow", command: "rm -rf", folder: repo },
+      { action: "deny", path: "*-keep", reason: "The release needs it." },
+    );
+    const conversation = await stack.begin(
+      path,
+      script(run(allowed.command), run(denied.command), run(`rm -rf ${path}-link/dist`)),
+    );
+    await stack.phone.decide(await stack.ask(`${path}-link`), { choice: "deny" });
+    await stack.finished(conversation);
+    expect([allowed.exists(), denied.exists(), existsSync(join(away, "dist"))]).toEqual([false, true, true]);
+    expect(await stack.logged(allowed.command)).toMatchObject({ state: "allowed", by: { kind: "rule" } });
+    expect(await resultOf(stack.gateway, denied.command)).toContain("The release needs it.");
+  },
+);
 
 test("a gated tool and an unattended turn each ask, until a rule names them", async () => {
   const [first, second] = [output("first"), output("second")];
@@ -68,7 +74,10 @@ test("a gated tool and an unattended turn each ask, until a rule names them", as
   await stack.finished(conversation);
   expect(["one.txt", "two.txt"].map((name) => existsSync(join(repo, name)))).toEqual([false, true]);
 
-  await AUTOMATIC.webhook(stack.gateway, script(run(first.command), run(first.command.replace("first", "second"))));
+  await AUTOMATIC.webhook(
+    stack.gateway,
+    script(run(first.command), run(first.command.replace("first", "second"))),
+  );
   await denyButSaveRule(first.command, "unattended");
   await stack.phone.decide(await stack.ask(second.command), { choice: "deny" });
   await AUTOMATIC.webhook(stack.gateway, script(run(first.command)));

@@ -60,7 +60,9 @@ test("a pause passes what it holds to the owner, and it is given nothing more un
   await phone.changeRules({ op: "pause" });
   await expect(supervisor.answer(held, "allow")).rejects.toThrow();
   const { ask: later } = await raise();
-  expect([await read(held), await read(later)]).toMatchObject(Array(2).fill({ state: "waiting", holder: "owner" }));
+  expect([await read(held), await read(later)]).toMatchObject(
+    Array(2).fill({ state: "waiting", holder: "owner" }),
+  );
   await phone.changeRules({ op: "resume" });
   await supervisor.review((await raise()).ask);
   expect(supervisor.reviews.map(({ id }) => id)).not.toContain(later.id);

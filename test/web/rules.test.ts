@@ -111,7 +111,10 @@ test("the starter set warns before it is on, and a typed rule is refused with it
   await button(page, "Save the rule").tap();
   await sees(page, ".rule.deny", "Keep it <b>flat</b>.");
   await run("mkdir nested", "echo hello > greeting");
-  expect([made("nested"), readFileSync(join(claude.project, "greeting"), "utf8")]).toEqual([false, "hello\n"]);
+  expect([made("nested"), readFileSync(join(claude.project, "greeting"), "utf8")]).toEqual([
+    false,
+    "hello\n",
+  ]);
 });
 
 test("neither Answer all nor the pal can allow a high-risk call, and the queue marks it", async () => {

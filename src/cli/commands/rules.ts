@@ -2,12 +2,11 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { Argument, type Command } from "commander";
-import { reportOf } from "../../agents/calls.js";
 import { type Rule, type RuleTerms, type ShoninClient, ShoninError } from "../../client/index.js";
 import { deviceAccess, withBridge } from "../../home/access.js";
 import { define, duration } from "../define.js";
 import { describeGrant, listOr } from "../describe.js";
-import { describeCheck, describePreview, describeRule } from "../describe-rules.js";
+import { describePreview, describeRule } from "../describe-rules.js";
 import { confirm, type JsonOption, note, print } from "../output.js";
 
 interface RuleOptions extends JsonOption, Omit<RuleTerms, "action" | "seconds"> {
@@ -74,7 +73,9 @@ export function addRuleCommands(program: Command): void {
   )
     .option("--folder <dir>", "where it would run; here unless given", folder)
     .option("--agent <name>", "the agent that would ask", trimmed)
-    .action((script: string, _: unknown, own: Command) => check(script, own.optsWithGlobals()));
+    .action(async (script: string, _: unknown, own: Command) =>
+      (await import("../check-rules.js")).checkRules(script, own.optsWithGlobals()),
+    );
 
   command(program, "pause", "Make every call ask, until you resume.", "shonin pause").action(pause);
   command(program, "resume", "End a pause.", "shonin resume").action(async (options: JsonOption) => {
@@ -101,18 +102,6 @@ async function add(terms: RuleTerms, options: RuleOptions): Promise<void> {
     saveRules(client, [{ ...terms, ...given, seconds }], { yes }),
   );
   print({ json }, rule, () => `Saved as ${rule?.id}.`);
-}
-
-async function check(command: string, options: RuleOptions): Promise<void> {
-  if (!command.trim()) throw new ShoninError("usage", "Give the command to check.");
-  const { call } = reportOf(
-    { tool: "Bash", input: { command }, folder: options.folder ?? process.cwd() },
-    {},
-  );
-  const checked = await withBridge(deviceAccess(), (client) =>
-    client.call("rules.check", { call, agent: options.agent }),
-  );
-  print(options, checked, describeCheck);
 }
 
 function pause(options: JsonOption): Promise<void> {

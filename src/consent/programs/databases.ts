@@ -182,12 +182,21 @@ export const DATABASES: Program[] = [
       { with: "--delete --remove --reset-offsets", is: "destroys" },
       { on: "(?:\\S+ )?(?:rm|del|remove|clean|clear|decommission|forget\\S*|\\S*reset)", is: "destroys" },
       { on: "(?:\\S+ )?(?:ls|info|status|list\\S*)", is: "queries" },
-      { with: "--list --describe", only: "--list --describe --bootstrap-server --topic --group", is: "queries" },
+      {
+        with: "--list --describe",
+        only: "--list --describe --bootstrap-server --topic --group",
+        is: "queries",
+      },
     ],
     examples: {
       low: ["rabbitmqctl list_queues", "kafka-topics --bootstrap-server localhost:9092 --list"],
       medium: ["nats pub orders hello"],
-      high: ["rabbitmqctl force_reset", "nats stream rm ORDERS", "etcdctl del --prefix /", "kafka-topics.sh --delete --topic a"],
+      high: [
+        "rabbitmqctl force_reset",
+        "nats stream rm ORDERS",
+        "etcdctl del --prefix /",
+        "kafka-topics.sh --delete --topic a",
+      ],
     },
   },
 ];

@@ -1,9 +1,10 @@
 // Programs that talk to other hosts.
-import { sensitivityOf } from "../facts/sensitive.js";
+
 import { addressOf, hostOf, isLocalHost, isMetadataHost } from "../facts/hosts.js";
 import type { Command } from "../facts/model.js";
 import { has, valuesOf } from "../facts/options.js";
 import { say } from "../facts/phrase.js";
+import { sensitivityOf } from "../facts/sensitive.js";
 import { graveEffectOf } from "./effects.js";
 import type { Details, FileUse, Form, Program } from "./entry.js";
 

@@ -143,7 +143,8 @@ export const SYSTEM: Program[] = [
     forms: [
       {
         is: "changes",
-        look: ({ words }) => (words.some((word) => /^(?:stop|quit|graceful-stop)$/.test(word)) ? { is: "disrupts" } : {}),
+        look: ({ words }) =>
+          words.some((word) => /^(?:stop|quit|graceful-stop)$/.test(word)) ? { is: "disrupts" } : {},
       },
     ],
     examples: { medium: ["nginx -s reload"], high: ["nginx -s stop", "pg_ctl -D data stop"] },

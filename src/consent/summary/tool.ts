@@ -53,7 +53,9 @@ export function describeTool(
   const gist = known?.[3] && call.arguments[known[3]];
   const targets = [...pathsOf(call), ...(step?.hosts ?? [])];
   const present = (value: string): string => presenter.line(value, { exact: true }, VALUE_LENGTH);
-  const grave = steps.flatMap(({ concerns }) => concerns).find(({ level, says }) => level === "high" && says)?.says;
+  const grave = steps
+    .flatMap(({ concerns }) => concerns)
+    .find(({ level, says }) => level === "high" && says)?.says;
   const phrase = grave ?? step?.says ?? describeFiles(call, diffs);
   const summary = phrase
     ? fill(phrase, present)

@@ -13,15 +13,17 @@ export class Subscriptions {
   constructor(private readonly db: Database) {}
 
   all(): Subscription[] {
-    const rows = this.db.all<Subscription>(
+    const rows = this.db.all<Omit<Subscription, "quietHours"> & { quietHours: string | null }>(
       `SELECT device, name, endpoint, p256dh, auth, show_text AS showText, show_allow AS showAllow,
-              last_at AS lastAt, last_error AS lastError
+              on_finished AS onFinished, quiet_hours AS quietHours, last_at AS lastAt, last_error AS lastError
        FROM push_subscriptions JOIN credentials ON id = device WHERE revoked_at IS NULL ORDER BY credentials.rowid`,
     );
     return rows.map((row) => ({
       ...row,
       showText: Boolean(row.showText),
       showAllow: Boolean(row.showAllow),
+      onFinished: Boolean(row.onFinished),
+      quietHours: JSON.parse(row.quietHours ?? "null"),
     }));
   }
 
@@ -30,14 +32,17 @@ export class Subscriptions {
   }
 
   /** A browser that is paired anew keeps its endpoint, so that replaces the row of the device it was before. */
-  save(device: string, { endpoint, keys, showText, showAllow }: ParsedParams<"push.subscribe">): void {
+  save(device: string, request: ParsedParams<"push.subscribe">): void {
     const before = this.of(device);
+    const { endpoint, keys, showText, showAllow } = request;
+    const { onFinished = before?.onFinished ?? true, quietHours = before?.quietHours ?? null } = request;
     const last = before?.endpoint === endpoint ? before : undefined;
     this.db.run(
       `INSERT OR REPLACE INTO push_subscriptions
-         (device, endpoint, p256dh, auth, show_text, show_allow, last_at, last_error)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+         (device, endpoint, p256dh, auth, show_text, show_allow, on_finished, quiet_hours, last_at, last_error)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[device, endpoint, keys.p256dh, keys.auth, Number(showText), Number(showAllow)],
+      ...[Number(onFinished), quietHours && JSON.stringify(quietHours)],
       ...[last?.lastAt ?? null, last?.lastError ?? null],
     );
   }
