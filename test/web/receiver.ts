@@ -53,7 +53,7 @@ export async function touch(page: Page, selector: string) {
 
 /**
  * The screen as it stands passes axe, and nothing spills off its side. With SHONIN_SCREENSHOTS naming a folder,
- * it is also saved there at three widths in both languages.
+ * it is also saved there at three sizes in both languages.
  */
 export async function inspect(page: Page, name: string) {
   await page.evaluate(`window.axe || (() => { ${axe} })(); undefined`);
@@ -70,11 +70,18 @@ export async function inspect(page: Page, name: string) {
   if (process.env.SHONIN_SCREENSHOTS) await photograph(page, join(process.env.SHONIN_SCREENSHOTS, name));
 }
 
+/** A phone held upright, the same phone held sideways, and a desktop. */
+const SIZES = [
+  { width: 390, height: 844 },
+  { width: 844, height: 390 },
+  { width: 1280, height: 800 },
+];
+
 async function photograph(page: Page, path: string) {
   const original = page.viewportSize() ?? PHONE.viewport;
   for (let turn = 0; turn < 2; turn++) {
     const language = await page.locator("html").getAttribute("lang");
-    for (const size of [{ width: 320, height: 568 }, PHONE.viewport, { width: 1280, height: 800 }]) {
+    for (const size of SIZES) {
       await page.setViewportSize(size);
       await page.waitForTimeout(200);
       await page.screenshot({ path: `${path}-${language}-${size.width}.png` });
