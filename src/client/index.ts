@@ -34,5 +34,5 @@ export {
   generateKeyPair,
   type Identity,
 } from "./identity.js";
-export { readShown, type ShownField, type Span, spansOf, strictView } from "./shown.js";
+export { proseView, readShown, type ShownField, type Span, spansOf, strictView } from "./shown.js";
 export * from "./source.js";

@@ -1,4 +1,5 @@
 // Reads `shown` and the card's other strings back, for drawing. It runs in browsers too.
+import { isEveryday } from "../protocol/everyday.js";
 import {
   ESCAPE_OR_MARK,
   escapeOf,
@@ -56,4 +57,28 @@ export function spansOf(text: string): Span[] {
 /** Escaped text, with all else that is not printable ASCII or a newline escaped too. */
 export function strictView(text: string): string {
   return text.replace(/[^\n -~]/gu, escapeOf);
+}
+
+/**
+ * Escaped text for reading as prose. Tabs, spaces, line ends and the invisible parts of emoji and of ordinary
+ * spelling are themselves again. Every other escape stays, and so does every mark.
+ */
+export function proseView(text: string): string {
+  const spans = spansOf(text);
+  const pieces = spans.map(({ text }) => {
+    const code = /^\\u\{(10[0-9a-f]{4}|[0-9a-f]{1,5})\}$/.exec(text)?.[1];
+    return code ? String.fromCodePoint(Number.parseInt(code, 16)) : text;
+  });
+  const typed = pieces.join("");
+  let at = 0;
+  const drawn = spans.map((span, index) => {
+    const piece = pieces[index] as string;
+    const isOrdinary =
+      span.kind === "escape" &&
+      !/[\f\ufeff]/.test(piece) &&
+      (piece === " " || piece === "\n" || isEveryday(piece, typed, at));
+    at += piece.length;
+    return isOrdinary ? piece.replace("\r", "") : span.text;
+  });
+  return drawn.join("");
 }

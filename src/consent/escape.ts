@@ -1,7 +1,7 @@
 // Makes text safe to print and impossible to misread. Replacing each `\u{…}` gives the text back.
 import type { Warning } from "../protocol/card.js";
+import { isEveryday } from "../protocol/everyday.js";
 import { escapeOf, POSER } from "../protocol/shown-format.js";
-import { isEveryday } from "./everyday.js";
 import { isLookAlikeSign, isSecondSpelling, lookAlikesIn, type Setting } from "./look-alikes.js";
 
 export interface EscapeOptions extends Setting {
@@ -68,7 +68,9 @@ function escapeSign(sign: string, text: string, at: number, options: EscapeOptio
   const before = text.charAt(at - 1);
   const after = text.charAt(at + sign.length);
   if (isHidden(sign, options)) {
-    return isEveryday(sign, text, at, options) ? escapeOf(sign) : flag(sign, "hidden_characters", options);
+    return isEveryday(sign, text, at, options.exact)
+      ? escapeOf(sign)
+      : flag(sign, "hidden_characters", options);
   }
   const misleads = isSecondSpelling(sign) || isLookAlikeSign(sign, before, after, options);
   return misleads ? flag(sign, "look_alike", options) : sign;
@@ -92,7 +94,7 @@ function escapeWord(word: string, text: string, start: number, options: EscapeOp
       cluster.normalize("NFC") === cluster;
     if (belong) return cluster;
     const escapeMark = (mark: string, offset: number): string => {
-      if (isEveryday(mark, text, start + at + letter.length + offset, options)) return escapeOf(mark);
+      if (isEveryday(mark, text, start + at + letter.length + offset, options.exact)) return escapeOf(mark);
       return flag(mark, INVISIBLE.test(mark) ? "hidden_characters" : "look_alike", options);
     };
     return base + marks.replace(/./gu, escapeMark);

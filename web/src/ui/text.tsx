@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { spansOf } from "../sdk.js";
+import { proseView, spansOf } from "../sdk.js";
 
 /** Past these, the text is still whole but is drawn plainly: an element for each would freeze a phone. */
 const MOST_MARKS = 10_000;
@@ -19,6 +19,11 @@ export function Marked({ text }: { text: string }): VNode {
       )}
     </bdi>
   );
+}
+
+/** What someone wrote or a program printed. Its tabs and emoji read as they should, and what is hidden stays marked. */
+export function Prose({ text }: { text: string }): VNode {
+  return <Marked text={proseView(text)} />;
 }
 
 const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };

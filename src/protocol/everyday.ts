@@ -1,6 +1,5 @@
 // Invisible characters that ordinary text is full of. They are escaped like the rest, but a warning for them would
 // teach people to ignore warnings.
-import type { Setting } from "./look-alikes.js";
 
 /** How far around a character is looked. */
 const NEAR = 40;
@@ -14,7 +13,8 @@ const FLAGS = ["gbeng", "gbsct", "gbwls"].map(
     `\u{1f3f4}${[...name, "\x7f"].map((letter) => String.fromCodePoint(0xe0000 + letter.charCodeAt(0))).join("")}`,
 );
 
-export function isEveryday(character: string, text: string, at: number, { exact }: Setting): boolean {
+/** `exact` is for a command, a path or a URL, where less is ordinary than in prose. */
+export function isEveryday(character: string, text: string, at: number, exact = false): boolean {
   if (character === "\t") return true;
   if (character === "\r") return text[at + 1] === "\n";
   const before = text.slice(Math.max(0, at - NEAR), at);
