@@ -6,6 +6,7 @@ import { ById, Empty, type MethodTable } from "./method.js";
 export const LogFilter = z.object({
   text: z.string().optional().describe("Matches the call, a reason or a decider's name, in any letter case."),
   source: z.string().optional().describe("An agent (`hermes`), or a source's name or id."),
+  session: z.string().optional().describe("The id of a session or of a conversation."),
   state: AskState.optional(),
   unasked: z.boolean().optional().describe("Only calls that a rule, a grant or the supervisor allowed."),
   since: Time.optional(),

@@ -112,6 +112,7 @@ export class SqliteAskStore implements AskStore {
         before: filter.before ?? Number.MAX_SAFE_INTEGER,
         text: filter.text ?? null,
         source: filter.source ?? null,
+        session: filter.session ?? null,
         state: filter.state ?? null,
         unasked: Number(filter.unasked ?? false),
         since: filter.since ? new Date(filter.since).toISOString() : null,
@@ -183,6 +184,7 @@ const PAGE_QUERY = `
     AND (@since IS NULL OR ${field("settledAt")} >= @since)
     AND (@until IS NULL OR ${field("settledAt")} < @until)
     AND (@source IS NULL OR @source IN (${["source.agent", "source.name", "source.id"].map(field).join(", ")}))
+    AND (@session IS NULL OR @session IN (${field("session.id")}, ${field("conversation.id")}))
     AND (@text IS NULL OR ${["shown", "text", "by.name", "card.summary.en", "card.summary.ja"].map(contains).join(" OR ")})
     AND NOT EXISTS (SELECT 1 FROM log later WHERE later.ask_seq = log.ask_seq AND later.seq > log.seq)
   ORDER BY seq DESC`;
