@@ -1,5 +1,5 @@
 // A paired browser, and what the receiver's tests do with it.
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
@@ -96,9 +96,10 @@ export async function cardFor(page: Page, text: string) {
   await page.locator(".card", { hasText: text }).locator(".deny[aria-disabled=false]").waitFor();
 }
 
-/** Starts a chat in which Hermes asks to delete a new folder. */
+/** Starts a chat in which Hermes asks to delete a new folder. It is a temporary one, so one press allows that. */
 export async function askToDelete(stack, name = "t", more = "") {
-  const target = stack.target(name);
+  mkdirSync(join(stack.gateway.workspace, "tmp"), { recursive: true });
+  const target = stack.target(`tmp/${name}`);
   const conversation = await stack.begin("chat", shell(target.command + more));
   return { ...target, conversation, ask: await stack.ask(conversation) };
 }
