@@ -14,6 +14,7 @@ import {
   LOCAL_SOURCE,
 } from "../server/credential.js";
 import type { Database } from "../store/database.js";
+import { presentName } from "./names.js";
 
 type Stored = Omit<Credential, "key">;
 
@@ -105,8 +106,9 @@ export class Credentials
 
   rename(id: string, name: string): Credential {
     const credential = this.require(id);
-    this.db.run("UPDATE credentials SET name = ? WHERE id = ?", escapeLine(name), id);
-    credential.name = escapeLine(name);
+    const shown = nameFor(credential.role, name);
+    this.db.run("UPDATE credentials SET name = ? WHERE id = ?", shown, id);
+    credential.name = shown;
     this.emit("changed", "renamed", credential);
     return credential;
   }
@@ -126,7 +128,12 @@ export class Credentials
 
   private add(fields: Omit<Stored, "id" | "createdAt">, alongside?: (id: string) => void): Credential {
     const id = `${fields.role}-${randomBytes(6).toString("hex")}`;
-    const row: Stored = { ...fields, id, name: escapeLine(fields.name), createdAt: new Date().toISOString() };
+    const row: Stored = {
+      ...fields,
+      id,
+      name: nameFor(fields.role, fields.name),
+      createdAt: new Date().toISOString(),
+    };
     this.db.transaction(() => {
       this.db.run(
         `INSERT INTO credentials (id, role, name, public_key, token_hash, paired_by, created_at, may_link)
@@ -144,6 +151,11 @@ export class Credentials
 
 export function hashToken(token: string): string {
   return createHash("sha256").update(token).digest("hex");
+}
+
+/** A token's name goes on the cards of its asks, where nothing may be hidden. */
+function nameFor(role: Role, typed: string): string {
+  return role === "device" ? presentName(typed) : escapeLine(typed);
 }
 
 function newToken(): string {

@@ -42,7 +42,7 @@ export function deviceFeature({ db, credentials, hub, logger, addresses, grants 
   }
 
   return {
-    isBusy: () => pairing.isAwaited(),
+    isBusy: () => pairing.awaitedUntil() !== null,
     handlers: {
       "pairing.offer": (_, caller) => {
         const { code, expiresAt } = pairing.offer(deviceOf(caller));
@@ -51,6 +51,7 @@ export function deviceFeature({ db, credentials, hub, logger, addresses, grants 
         // In the fragment, the code reaches no proxy's log.
         return { code, url: `${publicUrl}/#pair=${code}`, expiresAt, reachable };
       },
+      "pairing.status": () => ({ expiresAt: pairing.awaitedUntil() }),
       "pairing.redeem": (request, { address }) => ({
         bridge: db.bridgeId,
         device: hub.describe(pairing.redeem(request, address)),

@@ -56,10 +56,10 @@ export class Pairing {
     throw new ShoninError("invalid_code");
   }
 
-  /** Whether a code is out that nobody has used yet. */
-  isAwaited(): boolean {
+  /** When the code that is out expires, unless it has been used. */
+  awaitedUntil(): string | null {
     const offer = this.live();
-    return offer !== undefined && !offer.spentOn;
+    return offer && !offer.spentOn ? new Date(offer.expiresAtMs).toISOString() : null;
   }
 
   private live(): Offer | undefined {

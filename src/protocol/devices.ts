@@ -37,6 +37,12 @@ export const deviceMethods = {
     params: Empty,
     result: PairingOffer,
   },
+  "pairing.status": {
+    summary: "When the code that can still be used expires. It is null if there is no such code.",
+    roles: ["device", "host"],
+    params: Empty,
+    result: z.object({ expiresAt: Time.nullable() }),
+  },
   "pairing.redeem": {
     summary: "Spends a code to pair a key. Repeating it with the same key gives the same device.",
     roles: "anyone",
@@ -95,6 +101,8 @@ export const deviceMethods = {
 
 export const deviceEvents = {
   device: z.object({ change: z.enum(["paired", "renamed", "revoked"]), device: Device }),
+  /** A device has opened its first connection, or closed its last. */
+  online: Device.pick({ id: true, online: true }),
   /** A newer code has replaced the one before. */
   offer: z.object({ expiresAt: Time }),
 };

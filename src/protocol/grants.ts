@@ -10,6 +10,15 @@ export const Grant = z.object({
   source: z.object({ id: z.string(), agent: z.string(), name: z.string() }),
   subject: z.string().describe("The tool, or the class of commands, that no longer asks."),
   detail: z.string().nullable().describe("For a grant that the bridge holds: the call, in one line."),
+  givenFor: z
+    .object({
+      tool: z.string(),
+      command: z.string().nullable().describe("Its start, if the call was a shell command."),
+      folder: z.string().nullable(),
+      conversation: z.string().describe("The conversation's name."),
+    })
+    .optional()
+    .describe("The call that it was given for. Absent if it was not made here, or by an earlier release."),
   reach: Bilingual,
   askId: z.string().nullable().describe("The ask that it was given for; null if it was not made here."),
   by: Decider.nullable(),

@@ -20,8 +20,13 @@ export class Hub {
   private readonly peers = new Set<Peer>();
 
   join(peer: Peer): void {
+    const { id, role } = peer.credential;
+    const announce = (online: boolean): void => {
+      if (role === "device" && !this.isOnline(id)) this.broadcast("online", { id, online });
+    };
+    announce(true);
     this.peers.add(peer);
-    void peer.closed.then(() => this.peers.delete(peer));
+    void peer.closed.then(() => this.peers.delete(peer) && announce(false));
   }
 
   broadcast<E extends EventName>(event: E, data: EventData<E>): void {
@@ -46,8 +51,12 @@ export class Hub {
   }
 
   describe({ id, role, name, createdAt, pairedBy, mayLink }: Credential): Device {
-    const online = [...this.peers].some(({ credential }) => credential.id === id);
+    const online = this.isOnline(id);
     return { id, role, name, createdAt, pairedBy, online, mayLink: role === "source" ? mayLink : undefined };
+  }
+
+  private isOnline(credentialId: string): boolean {
+    return [...this.peers].some(({ credential }) => credential.id === credentialId);
   }
 }
 

@@ -5,9 +5,10 @@ import type { Grant } from "../../protocol/grants.js";
 import type { GrantKeeper, Policy, Ruling, SourceGrant } from "../../queue/ports.js";
 import type { AskRecord } from "../../queue/record.js";
 import type { Database } from "../../store/database.js";
+import { givenFor } from "./given-for.js";
 import type { HeldGrants } from "./held.js";
 
-type Origin = Pick<Grant, "askId" | "by" | "createdAt">;
+type Origin = Pick<Grant, "askId" | "by" | "createdAt" | "givenFor">;
 
 /** Every standing grant in one list: those that the bridge holds, and those that its sources do. */
 export class Grants implements Policy {
@@ -26,7 +27,7 @@ export class Grants implements Policy {
     this.held.makeFor(record);
     const { ask, sourceGrant } = record;
     if (!sourceGrant || (ask.choice !== "session" && ask.choice !== "always")) return;
-    const origin: Origin = { askId: ask.id, by: ask.by, createdAt: ask.settledAt };
+    const origin: Origin = { askId: ask.id, by: ask.by, createdAt: ask.settledAt, givenFor: givenFor(ask) };
     for (const granted of sourceGrant.classes) {
       const id = idOf(ask.source.id, {
         class: granted,

@@ -5,6 +5,7 @@ import type { Grant } from "../../protocol/grants.js";
 import type { Ruling } from "../../queue/ports.js";
 import type { AskRecord } from "../../queue/record.js";
 import type { Database } from "../../store/database.js";
+import { givenFor } from "./given-for.js";
 
 const RETRY_GRANT_MS = 5 * 60_000;
 
@@ -96,6 +97,7 @@ export class HeldGrants {
       source: ask.source,
       subject: ask.card.tool,
       detail: ask.card.specifics,
+      givenFor: givenFor(ask),
       reach: heldReachOf(terms.sandbox)[scope],
       askId: ask.id,
       by,

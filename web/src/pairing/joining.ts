@@ -15,7 +15,7 @@ import {
 import { client, connect } from "../state/bridge.js";
 import { followAmendments } from "../state/decisions.js";
 import { followPairings } from "../state/news.js";
-import { goHome } from "../state/route.js";
+import { go, goHome } from "../state/route.js";
 import { followRules } from "../state/rules.js";
 import { forget, load, save } from "../storage.js";
 
@@ -39,6 +39,18 @@ export const joining = signal<Joining>({ step: "starting" });
 const CODE_MS = 10 * 60_000;
 const RETRY_MS = 3000;
 let current: Attempt | undefined;
+/** The device as which this tab last tried to connect. Any other in storage was paired by another tab since. */
+let tried: string | undefined;
+
+/** The tabs of one browser share one key, so they take turns at making it and at spending a code. */
+function inTurn<T>(work: () => Promise<T>): Promise<T> {
+  return navigator.locks ? navigator.locks.request("pairing", work) : work();
+}
+
+const otherTabs = new BroadcastChannel("paired");
+otherTabs.onmessage = () => {
+  if (client?.connection !== "online" && joining.value.step !== "spending") void resume();
+};
 
 const isApple =
   /iPhone|iPad/.test(navigator.userAgent) ||
@@ -60,10 +72,12 @@ export async function resume(linkCode?: string): Promise<void> {
     );
   }
   try {
-    if (linkCode) await begin(linkCode, isInstalled || !isApple);
+    const isForDevices = location.hash.endsWith("&devices");
+    if (linkCode) await inTurn(() => begin(linkCode, isInstalled || !isApple));
     else current = await load<Attempt>("pairing");
     // The code leaves the address bar only once it is in storage, so a reload at any moment keeps it.
     if (linkCode !== undefined) goHome();
+    if (isForDevices) go("devices");
     const identity = await loadIdentity();
     if (identity && (await join(identity))) return await drop();
     await spend();
@@ -73,7 +87,9 @@ export async function resume(linkCode?: string): Promise<void> {
 }
 
 export async function enterCode(code: string): Promise<void> {
-  await begin(code, true).then(spend).catch(fail);
+  await inTurn(() => begin(code, true))
+    .then(spend)
+    .catch(fail);
 }
 
 async function begin(code: string, confirmed: boolean): Promise<void> {
@@ -104,8 +120,7 @@ async function spend(): Promise<void> {
   }
   if (joining.value.step !== "spending") joining.value = { step: "spending" };
   try {
-    const identity = await pair(location.origin, attempt.code, deviceName(), await deviceKeyOf(attempt.keys));
-    await saveIdentity(identity, attempt.keys);
+    const identity = await inTurn(() => redeem(attempt));
     await drop();
     await join(identity);
   } catch (error) {
@@ -120,8 +135,18 @@ async function spend(): Promise<void> {
   }
 }
 
+async function redeem({ code, keys }: Attempt): Promise<DeviceIdentity> {
+  const stored = await loadIdentity();
+  if (stored && stored.device !== tried) return stored;
+  const identity = await pair(location.origin, code, deviceName(), await deviceKeyOf(keys));
+  await saveIdentity(identity, keys);
+  otherTabs.postMessage(null);
+  return identity;
+}
+
 /** Resolves once the bridge has accepted or refused the key. */
 async function join(identity: DeviceIdentity): Promise<boolean> {
+  tried = identity.device;
   if (client?.connection !== "online") {
     followPairings(connect(identity));
     followAmendments();

@@ -1,23 +1,28 @@
 // Loaded only when opened, with its QR encoder: no card needs it.
+
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { encode } from "uqr";
 import { duration, moment, t } from "../language.js";
 import { ReachSettings } from "../reach/settings.js";
 import type { Device, PairingOffer } from "../sdk.js";
-import { client, me, now } from "../state/bridge.js";
+import { client, online as isOnline, me, now } from "../state/bridge.js";
 import { offer } from "../state/news.js";
 import { CopyButton, Problem } from "../ui/parts.js";
+import { RowKey, useShift } from "../ui/row-key.js";
 import { Marked } from "../ui/text.js";
 import { useAction, useQuery } from "../ui/use-query.js";
 import { LeftBehind, type Remains } from "./left-behind.js";
 
 export function Devices(): VNode {
-  const { data, error } = useQuery(() => client.call("devices.list", {}), ["device"]);
+  const { data, error } = useQuery(() => client.call("devices.list", {}), ["device", "online"]);
   const [remains, setRemains] = useState<Remains>();
+  useShift(data && [data.map(({ id }) => id), remains]);
   return (
     <div class="screen">
-      <h1 class="unseen">{t("Devices", "端末")}</h1>
+      <header class="lead">
+        <h1>{t("Devices", "端末")}</h1>
+      </header>
       <section class="group">
         <h2>{t("Paired devices", "ペアリング済みの端末")}</h2>
         <Problem error={error} />
@@ -42,6 +47,7 @@ interface RowProps {
 function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowProps): VNode {
   const [mode, setMode] = useState<"shown" | "renaming" | "revoking">("shown");
   const action = useAction();
+  useShift(mode);
   const isMe = id === me.value?.id;
   const cancel = (
     <button type="button" class="link" onClick={() => setMode("shown")}>
@@ -54,7 +60,7 @@ function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowPr
     action.run(() => client.call("devices.rename", { id, name }).then(() => setMode("shown")));
   };
   const facts = [
-    isMe ? t("This device", "この端末") : online && t("Online", "接続中"),
+    isMe ? t("This device", "この端末") : online && isOnline.value && t("Online", "接続中"),
     t(`Paired ${moment(createdAt)}`, `${moment(createdAt)} に登録`),
   ];
 
@@ -65,7 +71,7 @@ function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowPr
           <input
             name="name"
             aria-label={t("Name", "名前")}
-            defaultValue={name}
+            defaultValue={asTyped(name)}
             maxLength={80}
             required
             ref={focusOnce}
@@ -99,24 +105,21 @@ function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowPr
         </div>
       )}
       {mode === "revoking" && (
-        <div class="inline">
-          <button
-            type="button"
-            class="button danger"
-            onClick={() =>
-              action.run(() =>
-                client.call("devices.revoke", { id }).then(({ remains }) => onRevoked(remains)),
-              )
-            }
-          >
+        <>
+          <RowKey danger act={async () => onRevoked((await client.call("devices.revoke", { id })).remains)}>
             {t("Revoke it", "解除する")}
-          </button>
+          </RowKey>
           {cancel}
-        </div>
+        </>
       )}
       <Problem error={action.error} />
     </li>
   );
+}
+
+/** The bridge escapes a name that it is given, so it must not be given its own escapes back. */
+function asTyped(name: string): string {
+  return name.replace(/\\u\{([0-9a-f]+)\}/g, (_, hex) => String.fromCodePoint(Number.parseInt(hex, 16)));
 }
 
 function focusOnce(input: HTMLInputElement | null): void {
@@ -126,10 +129,18 @@ function focusOnce(input: HTMLInputElement | null): void {
 function PairAnother(): VNode {
   const making = useAction();
   const left = offer.value ? Date.parse(offer.value.expiresAt) - now.value : 0;
-  const isLive = left > 0;
+  const expiresAt = offer.value?.expiresAt;
+  // The code may have been used or replaced while this device was not listening.
+  const { data } = useQuery(
+    async () => ({ of: expiresAt, live: (await client.call("pairing.status", {})).expiresAt }),
+    ["device", "offer"],
+    [expiresAt],
+  );
+  const isOver = left <= 0 || (data !== undefined && data.of === expiresAt && data.live !== expiresAt);
+  const isLive = !isOver && data !== undefined && isOnline.value;
   useEffect(() => {
-    if (!isLive) offer.value = null;
-  }, [isLive]);
+    if (isOver) offer.value = null;
+  }, [isOver]);
   const make = async (): Promise<void> => {
     offer.value = await client.call("pairing.offer", {});
   };
@@ -144,7 +155,12 @@ function PairAnother(): VNode {
             "コードは1回限りです。作り直すと前のものは無効になります。",
           )}
         </p>
-        <button type="button" class="button" disabled={making.busy} onClick={() => making.run(make)}>
+        <button
+          type="button"
+          class="button"
+          disabled={making.busy || !isOnline.value}
+          onClick={() => making.run(make)}
+        >
           {isLive ? t("New code", "作り直す") : t("Make a code", "コードを作る")}
         </button>
       </div>

@@ -3,20 +3,39 @@ import { inLanguage, moment, t } from "../language.js";
 import type { Grant } from "../sdk.js";
 import { client } from "../state/bridge.js";
 import { Problem } from "../ui/parts.js";
+import { RowKey, useShift } from "../ui/row-key.js";
 import { Marked } from "../ui/text.js";
-import { useAction, useQuery } from "../ui/use-query.js";
+import { useQuery } from "../ui/use-query.js";
 import { deciderName } from "../wording.js";
 
-/** A grant that the bridge holds covers one call, not the whole tool, and must not read as if it did. */
-export function noLongerAsks({ subject, heldBy }: Grant): string {
-  return heldBy === "bridge"
-    ? t(`One ${subject} call no longer asks`, `${subject} の同じ呼び出しはもうきかない`)
+/** The bridge's grants cover one call and Hermes's a whole tool or class, and neither may read like the other. */
+export function noLongerAsks({ subject, heldBy, detail, givenFor }: Grant): string {
+  const command = givenFor?.command;
+  if (heldBy === "bridge") {
+    const call = command ?? [subject, detail].filter(Boolean).join(" ");
+    return t(`“${call}” no longer asks`, `「${call}」はもうきかない`);
+  }
+  return command && subject !== givenFor.tool
+    ? t(`Commands like “${command}” no longer ask`, `「${command}」のようなコマンドはもうきかない`)
     : t(`${subject} no longer asks`, `${subject} はもうきかない`);
+}
+
+/** Hermes does not report the calls that its own grants cover, so no list of calls can be whole. */
+export function Unreported(): VNode {
+  return (
+    <p class="hint unreported">
+      {t(
+        "Calls that Hermes's own grants cover are not listed, because Hermes does not ask about them.",
+        "Hermes 自身の許可で実行された呼び出しは、確認が届かないため、ここには載りません。",
+      )}
+    </p>
+  );
 }
 
 export function GrantList(): VNode {
   const { data, error } = useQuery(() => client.call("grants.list", {}), ["grants", "gateway"]);
   const unreachable = data?.unreachable.join(", ");
+  useShift(data?.grants.map(({ id }) => id));
   return (
     <section class="group">
       <h2>{t("Grants", "承認後")}</h2>
@@ -43,8 +62,7 @@ export function GrantList(): VNode {
 }
 
 function GrantRow({ grant }: { grant: Grant }): VNode {
-  const revoking = useAction();
-  const { id, scope, source, detail, reach, by, createdAt, expiresAt, uses } = grant;
+  const { id, scope, source, givenFor, heldBy, reach, by, createdAt, expiresAt, uses } = grant;
   const scopes: Record<Grant["scope"], string> = {
     always: t("Always", "ずっと"),
     session: t("This session", "交信中"),
@@ -52,11 +70,16 @@ function GrantRow({ grant }: { grant: Grant }): VNode {
     time: t("For a time", "時間限定"),
     retry: t("One retry", "再試行"),
   };
+  // A folder bounds only a grant for one call, and a conversation only one that ends with it.
+  const places = [
+    heldBy === "bridge" && givenFor?.folder,
+    scope !== "always" && scope !== "time" && givenFor?.conversation,
+  ].filter(Boolean);
   const facts = [
     `${source.agent} (${source.name})`,
     by ? deciderName(by) : t("not granted here", "Shōnin の外で許可"),
     createdAt && moment(createdAt),
-    grant.heldBy === "source" &&
+    heldBy === "source" &&
       t("held by Hermes, so a pause does not stop it", "Hermes が保持（一時停止では止まりません）"),
     expiresAt && t(`until ${moment(expiresAt)}`, `${moment(expiresAt)} まで`),
     uses !== null && t(`used ${uses}×`, `${uses}回使用`),
@@ -67,9 +90,9 @@ function GrantRow({ grant }: { grant: Grant }): VNode {
         <strong>
           <Marked text={noLongerAsks(grant)} />
         </strong>
-        {detail && (
+        {places.length > 0 && (
           <p class="specifics">
-            <Marked text={detail} />
+            <Marked text={places.join(" · ")} />
           </p>
         )}
         <p class="reach">
@@ -78,16 +101,10 @@ function GrantRow({ grant }: { grant: Grant }): VNode {
         <p class="hint">
           <Marked text={facts.filter(Boolean).join(" · ")} />
         </p>
-        <Problem error={revoking.error} />
       </div>
-      <button
-        type="button"
-        class="button danger"
-        disabled={revoking.busy}
-        onClick={() => revoking.run(() => client.call("grants.revoke", { id }))}
-      >
+      <RowKey danger act={() => client.call("grants.revoke", { id })}>
         {t("Revoke", "取り消す")}
-      </button>
+      </RowKey>
     </li>
   );
 }

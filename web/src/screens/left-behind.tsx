@@ -5,8 +5,8 @@ import { inLanguage, t } from "../language.js";
 import type { Result } from "../sdk.js";
 import { client, me } from "../state/bridge.js";
 import { Problem } from "../ui/parts.js";
+import { RowKey } from "../ui/row-key.js";
 import { Marked } from "../ui/text.js";
-import { useAction } from "../ui/use-query.js";
 
 export type Remains = NonNullable<Result<"devices.revoke">["remains"]>;
 
@@ -63,21 +63,14 @@ export function LeftBehind({
 /** It stays in place once it is revoked, so that no other row slides under the finger. */
 function Row({ text, revoke }: { text: string; revoke(): Promise<unknown> }): VNode {
   const [done, setDone] = useState(false);
-  const action = useAction();
   return (
     <li class="row">
       <div class="grow">
         <Marked text={text} />
-        <Problem error={action.error} />
       </div>
-      <button
-        type="button"
-        class="button danger"
-        disabled={done || action.busy}
-        onClick={() => action.run(() => revoke().then(() => setDone(true)))}
-      >
+      <RowKey danger disabled={done} act={() => revoke().then(() => setDone(true))}>
         {done ? t("Revoked", "取り消し済み") : t("Revoke", "取り消す")}
-      </button>
+      </RowKey>
     </li>
   );
 }
