@@ -3,11 +3,24 @@
 import { hasButtons } from "../src/reach/has-buttons.js";
 import type { Ask, AskNotice, Notice, ShoninError } from "../src/sdk.js";
 import { connect, worker } from "./scope.js";
-import { inTurn, isCurrent, type NotificationData, type ShowOptions, show, WAITING_TAG } from "./showing.js";
+import {
+  type AllowKey,
+  inTurn,
+  isCurrent,
+  type NotificationData,
+  type ShowOptions,
+  show,
+  WAITING_TAG,
+} from "./showing.js";
+import { announceTurn } from "./turns.js";
 import { bodyOf, failureOf, outcomeOf, titleOf, translator } from "./words.js";
+
+/** Longer than a double tap. */
+const SETTLE_MS = 700;
 
 /** Every push shows a notification, before the network is touched: browsers cut off a worker that stays silent. */
 export async function receive(notice: Notice | undefined): Promise<void> {
+  if (notice?.type === "finished") return announceTurn(notice);
   const t = await translator();
   if (notice?.type !== "ask" && notice?.type !== "reminder") {
     const body =
@@ -21,21 +34,34 @@ export async function receive(notice: Notice | undefined): Promise<void> {
   await correct(notice).catch(() => {});
 }
 
+/**
+ * A press may be meant for the notification that stood here a moment ago. So one that takes another's place
+ * never allows on one press, and has no key at all where the other's would have allowed.
+ */
+function allowKeyOf({ ask, through, digest }: AskNotice, before: Notification[]): AllowKey | null {
+  if (!hasButtons() || !digest) return null;
+  const others = before.filter(({ data }) => data.ask !== ask || data.through !== through);
+  if (others.length > 0) return others.some(({ data }) => data.key === "allow") ? null : "confirm";
+  return before.length > 0 ? (before[0]?.data.key ?? null) : "allow";
+}
+
 async function announce(notice: AskNotice, before: Notification[]): Promise<void> {
   const t = await translator();
-  const replaced = before.some(
-    ({ data }) => data.replaced || data.ask !== notice.ask || data.through !== notice.through,
-  );
-  const digest = hasButtons() && !replaced ? notice.digest : null;
+  const key = allowKeyOf(notice, before);
   const actions: ShowOptions["actions"] = [];
-  if (digest) actions.push({ action: "allow", title: t("Allow", "許可") });
+  if (key) actions.push({ action: key, title: t("Allow", "許可") + (key === "confirm" ? "…" : "") });
   if (hasButtons() && notice.canDeny) actions.push({ action: "deny", title: t("Deny", "やめて") });
   // Safari ignores the tag, and would pile them up.
   if (!hasButtons()) for (const notification of before) notification.close();
   await show(titleOf(notice, t), {
     body: bodyOf(notice, t),
     tag: WAITING_TAG,
-    data: { ask: notice.ask, through: notice.through, digest, replaced } satisfies NotificationData,
+    data: {
+      ask: notice.ask,
+      through: notice.through,
+      digest: key && notice.digest,
+      key,
+    } satisfies NotificationData,
     actions,
     // A desktop would take it away after some seconds, though the agent still waits.
     requireInteraction: true,
@@ -50,9 +76,10 @@ async function correct(notice: AskNotice): Promise<void> {
   const ask = await client.call("asks.get", { id: notice.ask });
   if (!ask.settledAt) return;
   const [t, open] = await Promise.all([translator(), client.call("asks.list", {})]);
-  await inTurn(async ([notification]) => {
+  await inTurn(async (standing) => {
+    const notification = standing.find(({ tag }) => tag === WAITING_TAG);
     if (notification?.data.ask !== ask.id || isCurrent(notification.data, open)) return;
-    const data: NotificationData = { ...notification.data, digest: null };
+    const data: NotificationData = { ...notification.data, digest: null, key: null };
     await show(outcomeOf(ask, t), { body: notification.body, tag: WAITING_TAG, data, silent: true });
     setBadge(open.length);
   });
@@ -73,11 +100,32 @@ export async function tidy(): Promise<void> {
 }
 
 export async function tap(notification: Notification, action: string): Promise<void> {
-  const data: Partial<NotificationData> = notification.data ?? {};
+  const data: Partial<NotificationData> & { session?: string } = notification.data ?? {};
   notification.close();
   if (data.ask && action === "deny") return answer(data.ask, null, "deny");
-  if (data.ask && action === "allow" && data.digest) return answer(data.ask, data.digest, "once");
-  return open(data.ask);
+  if (data.ask && data.digest && action === "confirm") return askAgain(notification);
+  const isSettled = Date.now() >= (data.settlesAt ?? 0);
+  if (data.ask && data.digest && action === "allow" && isSettled)
+    return answer(data.ask, data.digest, "once");
+  if (data.session) return open({ session: data.session });
+  return open(data.ask ? { ask: data.ask } : undefined);
+}
+
+/** Shows the command again under a tag of its own, so that no later push can take its place. */
+async function askAgain({ body, data }: Notification): Promise<void> {
+  const t = await translator();
+  await inTurn(() =>
+    show(t("Allow this command?", "このコマンドを許可しますか？"), {
+      body,
+      tag: `${WAITING_TAG} ${data.ask}`,
+      data: { ...data, key: "allow", settlesAt: Date.now() + SETTLE_MS } satisfies NotificationData,
+      actions: [
+        { action: "allow", title: t("Allow", "許可") },
+        { action: "deny", title: t("Deny", "やめて") },
+      ],
+      requireInteraction: true,
+    }),
+  );
 }
 
 async function answer(id: string, digest: string | null, choice: "once" | "deny"): Promise<void> {
@@ -116,10 +164,11 @@ async function pointToRest(answered: Ask): Promise<void> {
   await inTurn((standing) => (standing.length > 0 ? undefined : announce(notice, [])));
 }
 
-async function open(ask: string | undefined): Promise<void> {
+async function open(place?: { ask: string } | { session: string }): Promise<void> {
   const [page] = await worker.clients.matchAll({ type: "window" });
-  if (!page) return void (await worker.clients.openWindow(ask ? `/#ask=${encodeURIComponent(ask)}` : "/"));
-  if (ask) page.postMessage({ type: "open", ask });
+  const [name, id] = Object.entries(place ?? {})[0] ?? [];
+  if (!page) return void (await worker.clients.openWindow(id ? `/#${name}=${encodeURIComponent(id)}` : "/"));
+  if (place) page.postMessage({ type: "open", ...place });
   await page.focus();
 }
 

@@ -4,6 +4,11 @@ import { worker } from "./scope.js";
 
 /** The one notification about what waits. Each new one replaces the last. */
 export const WAITING_TAG = "waiting";
+/** Before a session's id, the tag of the notification that its turn is over. */
+export const TURN_TAG = "turn ";
+
+/** `allow` allows on one press. `confirm` only brings up a notification that has `allow`. */
+export type AllowKey = "allow" | "confirm";
 
 export interface NotificationData {
   /** The ask that a tap opens. */
@@ -12,26 +17,34 @@ export interface NotificationData {
   through: number;
   /** Set only if the notification shows the whole command, and can allow it. */
   digest: string | null;
-  /** It took the place of another ask's notification, where a finger may already have been on its way. */
-  replaced: boolean;
+  key: AllowKey | null;
+  /** Until this time in ms, a press is the second half of a double tap, and allows nothing. */
+  settlesAt?: number;
 }
 
 export interface ShowOptions extends NotificationOptions {
   renotify?: boolean;
-  actions?: { action: "allow" | "deny"; title: string }[];
+  actions?: { action: AllowKey | "deny"; title: string }[];
 }
 
 let lastTurn: Promise<unknown> = Promise.resolve();
 
 /**
- * Runs `work` alone, with the notifications about what waits. What is shown depends on what it replaces,
+ * Runs `work` alone, with the notifications about what waits, and with all. What is shown depends on what it replaces,
  * and Chromium can lose a notification if the list is read while one is being shown. `work` must not wait
  * for the network, which would hold up a push.
  */
-export function inTurn<T>(work: (standing: Notification[]) => T | Promise<T>): Promise<T> {
+export function inTurn<T>(
+  work: (standing: Notification[], all: Notification[]) => T | Promise<T>,
+): Promise<T> {
   const turn = lastTurn
-    .then(() => worker.registration.getNotifications({ tag: WAITING_TAG }).catch(() => []))
-    .then(work);
+    .then(() => worker.registration.getNotifications().catch(() => []))
+    .then((all) =>
+      work(
+        all.filter(({ tag }) => tag.startsWith(WAITING_TAG)),
+        all,
+      ),
+    );
   lastTurn = turn.catch(() => {});
   return turn;
 }

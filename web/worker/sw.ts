@@ -5,6 +5,7 @@ import type { Notice } from "../src/sdk.js";
 import { receive, tap, tidy } from "./notifications.js";
 import { keepPage, serve } from "./offline.js";
 import { connect, worker } from "./scope.js";
+import { tidyTurns } from "./turns.js";
 
 worker.addEventListener("install", (event) => {
   void worker.skipWaiting();
@@ -22,7 +23,7 @@ worker.addEventListener("notificationclick", (event) =>
   event.waitUntil(tap(event.notification, event.action)),
 );
 worker.addEventListener("message", (event) => {
-  if (event.data?.type === "tidy") event.waitUntil(tidy().catch(() => {}));
+  if (event.data?.type === "tidy") event.waitUntil(Promise.allSettled([tidy(), tidyTurns()]));
 });
 worker.addEventListener("pushsubscriptionchange", (event) =>
   event.waitUntil(

@@ -33,8 +33,8 @@ export function bodyOf({ text, digest }: AskNotice, t: Translate): string {
   const folder = text.folder && t(`in ${text.folder}`, `場所: ${text.folder}`);
   return (
     digest
-      ? [text.line, folder, summary !== text.line && summary]
-      : [summary, summary !== text.line && text.line]
+      ? [text.line, folder, summary !== text.line && summary, text.session]
+      : [summary, summary !== text.line && text.line, text.session]
   )
     .filter(Boolean)
     .join("\n");

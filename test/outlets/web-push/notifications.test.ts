@@ -1,4 +1,5 @@
 // Hermes, the bridge on a certificate of its own, a push service on loopback and Chromium's real service worker.
+
 import type { Browser, Page } from "playwright-core";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { freePort } from "../../../src/cli/demo/gateway.js";
@@ -8,6 +9,7 @@ import { updateSettings } from "../../../src/home/settings.js";
 import { launchBrowser } from "../../support/browser.js";
 import { testCertificate } from "../../support/certificate.js";
 import { removeFolder, scratchFolder } from "../../support/scratch.js";
+import { raise as raiseFrom, sourceOf } from "../../support/sources.js";
 import { Stack } from "../../support/stack.js";
 import { button, connected, faults, inspect, newPage, pairPage, sees } from "../../web/receiver.js";
 import { LOCAL_PUSH, type Mailbox, PushService } from "./push-service.js";
@@ -44,6 +46,7 @@ beforeAll(async () => {
   await pairPage(page, stack.bridge);
   await openSettings();
   await page.getByLabel("通知から許可する").click();
+  await page.getByLabel("ターンの完了を知らせる").click();
   await button(page, "オンにする").click();
   await button(page, "オフにする").waitFor();
   await tray.watchWorker();
@@ -104,6 +107,35 @@ test("a notification that replaced another ask's has no 許可, even as a remind
     .toMatchObject([{ title: expect.stringContaining("まもなく"), keys: ["やめて"] }]);
   await page.goto(`${origin}${await tray.tap()}`);
   await sees(page, "article.card", command);
+});
+
+test("later notifications have 許可…, which allows nothing but brings up one that no push can replace", async () => {
+  const replace = async ({ ask }) => {
+    await tray.of(ask);
+    await stack.phone.decide(ask, { choice: "deny" });
+    return raise();
+  };
+  const { ask, target, command, conversation } = await replace(await replace(await raise()));
+  expect((await tray.of(ask)).keys).toEqual(["許可…", "やめて"]);
+  await tray.tap("許可…");
+  await expect
+    .poll(() => tray.list())
+    .toMatchObject([{ body: expect.stringContaining(command), keys: ["許可", "やめて"] }]);
+  expect((await stack.phone.call("asks.get", { id: ask.id })).state).toBe("waiting");
+  const newer = await raise();
+  await expect.poll(async () => (await tray.list()).length).toBe(2);
+  await tray.settled();
+  await tray.tap("許可", "許可しますか");
+  await stack.finished(conversation);
+  expect([target.exists(), newer.target.exists()]).toEqual([false, true]);
+});
+
+test("a high-risk command is named as that, and has no 許可", async () => {
+  const source = sourceOf(stack.bridge);
+  const { ask, outcome } = await raiseFrom(source, stack.phone, "git push -f");
+  expect(await tray.of(ask)).toMatchObject({ title: expect.stringContaining("高リスク"), keys: ["やめて"] });
+  await tray.tap("やめて");
+  expect((await outcome).state).toBe("denied");
 });
 
 test("a settled ask's notification shows the outcome when tapped, and its 許可 runs nothing", async () => {
@@ -219,7 +251,7 @@ test("the devices screen reports a refusal, renews an ended subscription, hides 
   await expect.poll(() => page.getByLabel("通知から許可する").isChecked()).toBe(false);
   const { ask } = await raise();
   expect(await tray.of(ask)).toMatchObject({
-    title: "許可が必要",
+    title: expect.stringMatching(/^許可が必要 · \S+ .リスク$/),
     body: "タップして確認",
     keys: ["やめて"],
   });

@@ -80,35 +80,50 @@ export class Tray {
     });
   }
 
+  /** Resolves once a press on any notification is past being the second half of a double tap. */
+  settled() {
+    return until(() =>
+      this.worker.evaluate(async () =>
+        (await (self as any).registration.getNotifications()).every(
+          ({ data }) => Date.now() >= (data?.settlesAt ?? 0),
+        ),
+      ),
+    );
+  }
+
   /** The notification for this ask, once there is one. */
   of({ id }) {
     return until(async () => (await this.list()).find(({ ask }) => ask === id), `a notification for ${id}`);
   }
 
   /**
-   * Taps the only notification, or one of its keys, and waits for the worker to finish. A made-up tap may
+   * Taps the only notification (or the only one with this title), or one of its keys, and waits for the worker to finish. A made-up tap may
    * not open or focus a window, so this gives the address that the worker tried to open.
    */
-  tap(key?: string): Promise<string | undefined> {
-    return this.worker.evaluate(async (key) => {
-      const scope = self as any;
-      const [notification, ...others] = await scope.registration.getNotifications();
-      if (others.length > 0) throw new Error("There is more than one notification.");
-      const action = key ? notification.actions.find(({ title }) => title === key).action : "";
-      let work;
-      let opened;
-      scope.clients.openWindow = async (url) => {
-        opened = url;
-      };
-      scope.WindowClient.prototype.focus = async () => {};
-      const event = new scope.NotificationEvent("notificationclick", { notification, action });
-      event.waitUntil = (promise) => {
-        work = promise;
-      };
-      scope.dispatchEvent(event);
-      await work;
-      return opened;
-    }, key);
+  tap(key?: string, title = ""): Promise<string | undefined> {
+    return this.worker.evaluate(
+      async ([key, title]) => {
+        const scope = self as any;
+        const all = await scope.registration.getNotifications();
+        const [notification, ...others] = all.filter((each) => each.title.includes(title));
+        if (others.length > 0) throw new Error("There is more than one notification.");
+        const action = key ? notification.actions.find(({ title }) => title === key).action : "";
+        let work;
+        let opened;
+        scope.clients.openWindow = async (url) => {
+          opened = url;
+        };
+        scope.WindowClient.prototype.focus = async () => {};
+        const event = new scope.NotificationEvent("notificationclick", { notification, action });
+        event.waitUntil = (promise) => {
+          work = promise;
+        };
+        scope.dispatchEvent(event);
+        await work;
+        return opened;
+      },
+      [key, title],
+    );
   }
 
   async clear() {

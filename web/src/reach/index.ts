@@ -33,6 +33,7 @@ function watch(client: ShoninClient, registration: ServiceWorkerRegistration): v
       .catch(() => {});
   };
   client.on("closed", tidy);
+  client.on("session", ({ state }) => state === "working" && tidy());
   client.on("connection", arrive);
   arrive();
 }

@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import { moment, t } from "../language.js";
-import type { ShoninClient } from "../sdk.js";
+import type { QuietHours, ShoninClient } from "../sdk.js";
 import { Problem } from "../ui/parts.js";
 import { useAction, useQuery } from "../ui/use-query.js";
 import { hasButtons } from "./has-buttons.js";
 import { type PushChoices, type PushStatus, pushStatus, subscribe, unsubscribe } from "./push.js";
 import { useWorker } from "./use-worker.js";
+
+const NIGHT = { from: "22:00", to: "07:00" };
 
 export function PushSettings({ client }: { client: ShoninClient }): VNode {
   const registration = useWorker();
@@ -48,7 +50,8 @@ function Controls({ client, manager }: { client: ShoninClient; manager: PushMana
   const change = (work: () => Promise<PushStatus | null>) => (): void => {
     if (!busy) run(async () => setStatus(await work()));
   };
-  const choose = (next: PushChoices): void => {
+  const choose = (changed: Partial<PushChoices>): void => {
+    const next = { ...choices, ...changed };
     if (isOn) change(() => subscribe(client, manager, next))();
     else if (status) setStatus({ ...status, ...next });
     else setDraft(next);
@@ -101,6 +104,24 @@ function Controls({ client, manager }: { client: ShoninClient; manager: PushMana
           onChange={(showAllow) => choose({ showText: showAllow || choices.showText, showAllow })}
         />
       )}
+      <Switch
+        title={t("Tell me when a turn finishes", "ターンの完了を知らせる")}
+        hint={t("A turn that fails is reported too.", "失敗したターンも知らせます。")}
+        checked={choices.onFinished ?? true}
+        onChange={(onFinished) => choose({ onFinished })}
+      />
+      <Switch
+        title={t("Quiet hours", "おやすみ時間")}
+        hint={t(
+          "Alerts are held in these hours. What still stands is sent when they end.",
+          "この時間帯は通知を止め、終わったときに残っているものを送ります。",
+        )}
+        checked={Boolean(choices.quietHours)}
+        onChange={(isQuiet) => choose({ quietHours: isQuiet ? here(NIGHT) : null })}
+      />
+      {choices.quietHours && (
+        <Hours hours={choices.quietHours} busy={busy} onChange={(quietHours) => choose({ quietHours })} />
+      )}
       <Problem
         error={
           error ??
@@ -108,6 +129,56 @@ function Controls({ client, manager }: { client: ShoninClient; manager: PushMana
         }
       />
     </>
+  );
+}
+
+function here({ from, to }: Pick<QuietHours, "from" | "to">): QuietHours {
+  return { from, to, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+}
+
+interface HoursProps {
+  hours: QuietHours;
+  busy: boolean;
+  onChange(hours: QuietHours): void;
+}
+
+/** Save appears once the hours differ from the kept ones, or the device is in another time zone. */
+function Hours({ hours, busy, onChange }: HoursProps): VNode {
+  const [typed, setTyped] = useState<Partial<QuietHours>>({});
+  const next = here({ ...hours, ...typed });
+  const isChanged = next.from !== hours.from || next.to !== hours.to || next.timeZone !== hours.timeZone;
+  const isEmpty = next.from === next.to;
+  const field = (name: "from" | "to", label: string): VNode => (
+    <label class="grow">
+      <span class="hint">{label}</span>
+      <input
+        type="time"
+        required
+        value={next[name]}
+        onInput={({ currentTarget }) => setTyped({ ...typed, [name]: currentTarget.value })}
+      />
+    </label>
+  );
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    onChange(next);
+  };
+  return (
+    <form class="hours" onSubmit={submit}>
+      <div class="inline">
+        {field("from", t("From", "開始"))}
+        {field("to", t("Until", "終了"))}
+      </div>
+      <p class="hint">
+        {t(`The time zone is ${hours.timeZone}.`, `タイムゾーンは ${hours.timeZone} です。`)}
+      </p>
+      <Problem error={isEmpty && t("Choose two different times.", "開始と終了は別の時刻にしてください。")} />
+      {isChanged && (
+        <button type="submit" class="button" disabled={busy || isEmpty}>
+          {t("Save these hours", "この時間帯を保存")}
+        </button>
+      )}
+    </form>
   );
 }
 

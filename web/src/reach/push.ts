@@ -2,7 +2,7 @@
 import type { Caller, Params, Result } from "../sdk.js";
 import { load, save } from "../storage.js";
 
-export type PushChoices = Pick<Params<"push.subscribe">, "showText" | "showAllow">;
+export type PushChoices = Omit<Params<"push.subscribe">, "endpoint" | "keys">;
 export type PushStatus = Result<"push.subscribe">;
 
 /** Where the endpoint that the bridge was last given is kept, since the bridge never tells it back. */
@@ -16,7 +16,7 @@ export async function pushStatus(client: Caller, device: string | undefined): Pr
 export async function subscribe(
   client: Caller,
   manager: PushManager,
-  { showText, showAllow }: PushChoices,
+  { showText, showAllow, onFinished, quietHours }: PushChoices,
 ): Promise<PushStatus> {
   const { publicKey } = await client.call("push.key", {});
   const key = Uint8Array.from(atob(publicKey.replaceAll("-", "+").replaceAll("_", "/")), (c) =>
@@ -30,7 +30,14 @@ export async function subscribe(
     ? old
     : await manager.subscribe({ userVisibleOnly: true, applicationServerKey: key });
   const { endpoint, keys } = subscription.toJSON() as Pick<Params<"push.subscribe">, "endpoint" | "keys">;
-  const status = await client.call("push.subscribe", { endpoint, keys, showText, showAllow });
+  const status = await client.call("push.subscribe", {
+    endpoint,
+    keys,
+    showText,
+    showAllow,
+    onFinished,
+    quietHours,
+  });
   await save(GIVEN, endpoint);
   return status;
 }
