@@ -27,14 +27,15 @@ afterAll(async () => {
 
 test("a suspended turn reads 承認待ち and keeps a draft; it can be allowed, or stopped", async () => {
   const [first, second] = [stack.target(), stack.target()];
-  await tab(page, "会話");
+  await tab(page, "セッション");
+  await page.getByRole("link", { name: "Hermes と会話" }).click();
   await inspect(page, "chat-empty");
   const box = page.getByLabel("メッセージ");
   await box.fill(shell(first.command));
   await box.press("Enter");
   await sees(page, ".suspended", "承認待ち");
   await sees(page, ".tool_started", first.command);
-  expect(await page.locator(".working, .problem").count()).toBe(0);
+  expect(await page.locator(".is-working, .problem").count()).toBe(0);
   await expect.poll(() => box.inputValue()).toBe("");
   await box.fill(shell(second.command));
   await box.press("Enter");
@@ -46,12 +47,13 @@ test("a suspended turn reads 承認待ち and keeps a draft; it can be allowed, 
   await button(page, "許可").click();
   await sees(page, ".reply", "RESULT");
   expect(first.exists()).toBe(false);
-  await page.locator(".working").waitFor({ state: "detached" });
+  await sees(page, ".state", "完了");
   await button(page, "送信").click();
   await sees(page, ".call", second.command);
   await button(page, "停止").click();
   await sees(page, ".receipt", "ターンが停止されました");
-  await button(page, "停止").waitFor({ state: "detached" });
+  await sees(page, ".state", "停止しました");
+  expect(await page.locator(".stop").count()).toBe(0);
   await inspect(page, "chat-stopped");
   expect(second.exists()).toBe(true);
 });
@@ -60,7 +62,7 @@ test("the log shows what waits, who granted what and what no longer asks; revoki
   const write = (name) => script(["write_file", { path: join(stack.gateway.workspace, name), content: "x" }]);
   await tab(page, "受信記録");
   const conversation = await stack.begin("chat", write("first.txt"), "writer");
-  await sees(page, ".entry.waiting", /write_file保留 · \d+秒.*許可が必要/);
+  await sees(page, ".entry.waiting", /write_file.*保留 · \d+秒.*許可が必要/);
   const colour = await page.locator(".entry.waiting .name").evaluate((name) => getComputedStyle(name).color);
   expect(colour).toBe("rgb(234, 255, 60)");
   await button(page, "許可").hover();
@@ -72,18 +74,21 @@ test("the log shows what waits, who granted what and what no longer asks; revoki
   await sees(page, ".entry", /first\.txt.*許可 · 交信中 \w+ Chrome から/);
   await sees(page, ".standing", "承認後write_file はもうきかない");
   await stack.finished(conversation);
+  await sees(page, ".unreported", "ここには載りません");
   const other = await askToDelete(stack);
   await sees(page, ".entry.waiting", other.path);
   await inspect(page, "log");
 
   await page.getByRole("searchbox").fill("FIRST.TXT");
-  await expect.poll(() => page.locator(".entry .name").allInnerTexts()).toEqual(["write_file"]);
+  await expect
+    .poll(() => page.locator(".entry .name").allInnerTexts())
+    .toEqual([expect.stringMatching(/^write_file/)]);
   await page.getByRole("searchbox").fill("");
   await page.locator(".standing").click();
   await button(page, "取り消す").waitFor();
   await inspect(page, "grants");
   await button(page, "取り消す").click();
-  await sees(page, ".empty", "有効な許可はありません");
+  await sees(page, ".hint", "有効な許可はありません");
   await stack.begin("chat", write("second.txt"), "writer");
   await stack.ask("second.txt");
   expect(existsSync(join(stack.gateway.workspace, "second.txt"))).toBe(false);
@@ -136,9 +141,18 @@ test("parked, the pal answers a short call from its cuff, also when floating, an
   await sees(page, ".call", long.command);
 });
 
-test("a gateway that goes down is named as that", async () => {
+test("a gateway that goes down is named as that; its chat can be read, and its grants are not said to be none", async () => {
   await stack.gateway.stop("SIGKILL");
   await sees(page, ".lamp", "ゲートウェイ停止");
   await sees(page, ".banner", "止まっています");
+  await stack.bridge.kill();
+  await stack.bridge.serve();
+  await page.goto(`${stack.bridge.url}/#chat`);
+  await page.reload();
+  await sees(page, ".reply", "RESULT");
+  await sees(page, ".unable", "ゲートウェイが必要");
   await inspect(page, "gateway-down");
+  await tab(page, "ルール");
+  await sees(page, ".problem", "ほかにもあるかもしれません");
+  expect(await page.getByText("有効な許可はありません").count()).toBe(0);
 });

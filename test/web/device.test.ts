@@ -1,11 +1,13 @@
 // What needs a bridge but no Hermes: pairing, the connection, and the asks of other agents.
+
 import { gzipSync } from "node:zlib";
 import { encode } from "uqr";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { limits, ShoninSource } from "../../src/client/index.js";
+import { deviceKeyOf, generateKeyPair, limits, pair, ShoninSource } from "../../src/client/index.js";
 import { TestBridge } from "../support/bridge.js";
 import { launchBrowser } from "../support/browser.js";
 import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
+import { raise } from "../support/sources.js";
 import { button, cardFor, connected, faults, inspect, newPage, pairPage, sees, tab } from "./receiver.js";
 
 const bridge = new TestBridge();
@@ -134,6 +136,22 @@ test("a typed code pairs; a device renames, offers a code, and revokes another a
   await inspect(page, "renaming");
   await button(page, "保存").tap();
   await sees(page, ".device", "<i>台所</i>");
+  for (const [typed, shown] of [
+    ["台所\u3000iPad 👩‍🍳", "台所\u3000iPad 👩‍🍳"],
+    ["a\u202eb", "a\\u{202e}b"],
+  ]) {
+    await row.getByText("名前を変更").tap();
+    await row.getByLabel("名前").fill(typed);
+    await button(page, "保存").tap();
+    await expect.poll(() => row.locator("bdi").textContent()).toBe(shown);
+    await row.getByText("名前を変更").tap();
+    expect(await row.getByLabel("名前").inputValue()).toBe(typed);
+    await button(page, "戻る").tap();
+  }
+  await other.goto("about:blank");
+  await row.getByText("接続中").waitFor({ state: "detached" });
+  await other.goto(bridge.url);
+  await row.getByText("接続中").waitFor();
   await row.getByText("解除").tap();
   await inspect(page, "revoking");
   await button(page, "解除する").tap();
@@ -202,6 +220,106 @@ test("a reload midway through pairing keeps its place, with a key that cannot be
   await connected(other);
   expect(await deviceCount()).toBe(before + 1);
   await other.context().close();
+});
+
+test("tabs that open one link together, or that wait for a code meanwhile, become one device", async () => {
+  const before = await deviceCount();
+  const waiting = await newPage(browser);
+  await waiting.goto(bridge.url);
+  await waiting.getByLabel("ペアリングコード").waitFor();
+  const tabs = [await waiting.context().newPage(), await waiting.context().newPage()];
+  const { url } = await offer();
+  await Promise.all(tabs.map((each) => each.goto(url)));
+  await Promise.all([waiting, ...tabs].map(connected));
+  expect(await deviceCount()).toBe(before + 1);
+  await waiting.context().close();
+});
+
+test("a code that was spent while the page was closed is not shown again", async () => {
+  await tab(page, "端末");
+  await button(page, "コードを作る").tap();
+  const code = await page.locator(".code").innerText();
+  await page.goto("about:blank");
+  await pair(bridge.url, code, "meanwhile", await deviceKeyOf(await generateKeyPair()));
+  await page.goto(`${bridge.url}/#devices`);
+  await expect.poll(() => page.evaluate(() => sessionStorage.getItem("shonin.offer"))).toBe("null");
+  expect(await page.locator(".code").count()).toBe(0);
+  await tab(page, "承認待ち");
+});
+
+test("a browser that was paired at 127.0.0.1 is led to localhost, where a passkey can be added", async () => {
+  const other = await pairPage(await newPage(browser), bridge);
+  const tools = await other.context().newCDPSession(other);
+  await tools.send("WebAuthn.enable");
+  await tools.send("WebAuthn.addVirtualAuthenticator", {
+    options: { protocol: "ctap2", transport: "internal", hasUserVerification: true, isUserVerified: true },
+  });
+  await tab(other, "端末");
+  await button(other, "localhost で続ける").tap();
+  await button(other, "登録").tap();
+  await sees(other, ".row", "すべての端末でオン");
+  expect(await bridge.host().call("passkeys.reset", {})).toEqual({ removed: 1 });
+  await other.context().close();
+  await button(page, "閉じる").tap();
+});
+
+test("grants name their command and folder, and a double tap takes back only one grant or rule", async () => {
+  const device = await bridge.device("granter");
+  await button(page, "閉じる").tap();
+  for (const command of ["make one", "make two"]) {
+    const call = { tool: "Bash", arguments: { command }, folder: "/srv/shop" };
+    const { ask, outcome } = await raise(source, device, call, { session: "s" });
+    await device.decide(ask, { choice: "once", grant: { scope: "conversation" } });
+    await outcome;
+    await device.changeRules({ op: "add", rules: [{ action: "ask", command }] });
+  }
+  await tab(page, "ルール");
+  await sees(page, ".grant", /「make two」はもうきかない\/srv\/shop/);
+  await inspect(page, "grants-held");
+  for (const [rows, count] of [
+    [".grant:not(.rule)", async () => (await device.call("grants.list", {})).grants.length],
+    [".rule", async () => (await device.call("rules.list", {})).rules.length],
+  ] as const) {
+    const key = page.locator(`${rows} .danger`).first();
+    await key.tap();
+    // The second tap falls at the worst moment: just as the next row has slid into place.
+    await page.evaluate(async (rows) => {
+      while (document.querySelectorAll(rows).length > 1) await new Promise(requestAnimationFrame);
+      document.querySelector<HTMLElement>(`${rows} .danger`)?.click();
+    }, rows);
+    await page.locator(`${rows} .danger[aria-disabled=false]`).waitFor();
+    expect(await count()).toBe(1);
+  }
+  device.close();
+});
+
+test("a search, the place in its rows and a half-written rule outlast another screen and a reload", async () => {
+  await button(page, "ルールを追加").tap();
+  await page.getByLabel("動作").selectOption("deny");
+  await page.getByLabel("内容").fill("terraform apply");
+  await tab(page, "受信記録");
+  await page.getByRole("searchbox").fill("rm file");
+  await button(page, "もっと前を見る").tap();
+  await expect.poll(() => page.locator(".entry").count()).toBe(60);
+  const place = () => page.locator(".screen").evaluate((list) => list.scrollTop);
+  const row = page.locator(".entry").nth(45);
+  await row.scrollIntoViewIfNeeded();
+  const before = await place();
+  await row.tap();
+  await page.locator(".card").waitFor();
+  await page.goBack();
+  await expect.poll(place).toBe(before);
+  await page.reload();
+  await expect.poll(place).toBe(before);
+  expect(await page.getByRole("searchbox").inputValue()).toBe("rm file");
+  await page.getByRole("searchbox").fill("");
+  await tab(page, "ルール");
+  expect([await page.getByLabel("動作").inputValue(), await page.getByLabel("内容").inputValue()]).toEqual([
+    "deny",
+    "terraform apply",
+  ]);
+  await button(page, "やめる").tap();
+  await tab(page, "承認待ち");
 });
 
 test("an iPhone is offered installation before the code is spent; a newer link replaces it, an old one is dropped", async () => {
@@ -378,7 +496,8 @@ test("while another device's decision is on its way there is nothing to press, a
 
 test("with several gateways, the chat goes to the one that was picked", async () => {
   const work = await FakePlugin.link(bridge, { instance: "work", profile: "work" });
-  await tab(page, "会話");
+  await tab(page, "セッション");
+  await page.getByRole("link", { name: "Hermes と会話" }).tap();
   await page.getByRole("combobox").selectOption({ label: "work@host" });
   await page.getByPlaceholder("メッセージ").fill("hello");
   await inspect(page, "gateway-picker");

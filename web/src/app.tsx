@@ -1,33 +1,31 @@
-import { signal } from "@preact/signals";
-import type { ComponentChildren, FunctionComponent, VNode } from "preact";
-import { useEffect, useState } from "preact/hooks";
+import { effect, signal } from "@preact/signals";
+import type { ComponentChildren, VNode } from "preact";
 import { language, switchLanguage, t } from "./language.js";
 import { joining } from "./pairing/joining.js";
 import { Pairing } from "./pairing/pairing.js";
 import { Parked } from "./pal.js";
-import { Chat } from "./screens/chat.js";
 import { Home } from "./screens/home.js";
-import { Log } from "./screens/log.js";
 import { Queue, Together } from "./screens/queue.js";
+import { SIDE_SCREENS } from "./screens/side.js";
 import { connection, me, waiting } from "./state/bridge.js";
+import { kept } from "./state/kept.js";
 import { linkTo, parked, route } from "./state/route.js";
 import { Banners, Lamp } from "./status.js";
-import { Figure, Problem } from "./ui/parts.js";
+import { Pane } from "./ui/pane.js";
+import { Figure } from "./ui/parts.js";
 
-const wideQuery = matchMedia("(min-width: 900px)");
+const wideQuery = matchMedia("(min-width: 900px) and (min-height: 501px)");
 /** With room for both, the card stays beside whichever other screen is open. */
 const wide = signal(wideQuery.matches);
 wideQuery.addEventListener("change", ({ matches }) => {
   wide.value = matches;
 });
 
-const SIDE_SCREENS = new Map<string, FunctionComponent>([
-  ["log", Log],
-  ["chat", Chat],
-  ["grants", whenLoaded(async () => (await import("./rules/screen.js")).Rules)],
-  ["devices", whenLoaded(async () => (await import("./screens/devices.js")).Devices)],
-]);
-let lastSide = "log";
+/** The screen that stands beside the card. */
+const lastSide = kept("sessionStorage", "side", { name: "log", value: "" });
+effect(() => {
+  if (SIDE_SCREENS.has(route.value.name)) lastSide.value = route.value;
+});
 
 export function App(): VNode | null {
   const { step } = joining.value;
@@ -55,13 +53,12 @@ export function App(): VNode | null {
 function Receiver(): VNode {
   const { name, value } = route.value;
   const onSide = SIDE_SCREENS.has(name);
-  if (onSide) lastSide = name;
-  const side = onSide || wide.value ? lastSide : "";
-  const Side = SIDE_SCREENS.get(side);
+  const beside = onSide ? route.value : lastSide.value;
+  const side = onSide || wide.value ? SIDE_SCREENS.get(beside.name) : undefined;
   return (
-    <Frame connected tabs={<Tabs current={side} />}>
+    <Frame connected tabs={<Tabs current={side?.tab ?? ""} />}>
       {(!onSide || wide.value) && (
-        <div class="pane" key="asks">
+        <Pane key="asks" screen={name === "queue" ? name : ""}>
           {name === "queue" ? (
             <Queue />
           ) : name === "all" ? (
@@ -69,12 +66,12 @@ function Receiver(): VNode {
           ) : (
             <Home />
           )}
-        </div>
+        </Pane>
       )}
-      {Side && (
-        <div class="pane side" key={side}>
-          <Side />
-        </div>
+      {side && (
+        <Pane side key={linkTo(beside.name, beside.value)} screen={beside.name}>
+          <side.Screen value={beside.value} />
+        </Pane>
       )}
     </Frame>
   );
@@ -120,9 +117,9 @@ function Tabs({ current }: { current: string }): VNode {
   const count = waiting.value.length;
   const tabs = {
     "": t("Asks", "承認待ち"),
+    sessions: t("Sessions", "セッション"),
     log: t("Log", "受信記録"),
-    chat: t("Chat", "会話"),
-    grants: t("Rules", "ルール"),
+    rules: t("Rules", "ルール"),
     devices: t("Devices", "端末"),
   };
   return (
@@ -139,27 +136,4 @@ function Tabs({ current }: { current: string }): VNode {
       ))}
     </nav>
   );
-}
-
-/** For a screen whose script no card needs. */
-function whenLoaded(load: () => Promise<FunctionComponent>): FunctionComponent {
-  return function Loaded() {
-    const [screen, setScreen] = useState<VNode | null>(null);
-    useEffect(() => {
-      const failure = t(
-        "This screen could not be loaded. Reload the page.",
-        "この画面を読み込めません。再読み込みしてください。",
-      );
-      load().then(
-        (Screen) => setScreen(<Screen />),
-        () =>
-          setScreen(
-            <div class="screen">
-              <Problem error={failure} />
-            </div>,
-          ),
-      );
-    }, []);
-    return screen;
-  };
 }

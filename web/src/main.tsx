@@ -6,7 +6,7 @@ import { language, t } from "./language.js";
 import { resume } from "./pairing/joining.js";
 import { client, connection, waiting } from "./state/bridge.js";
 import { sending } from "./state/decisions.js";
-import { goHome, openAsk, parked, route } from "./state/route.js";
+import { go, goHome, openAsk, parked, route } from "./state/route.js";
 import "./styles/base.css";
 import "./styles/frame.css";
 import "./styles/card.css";
@@ -33,7 +33,7 @@ function showCount(): void {
 
 function followLinks(): void {
   const { name, value } = route.value;
-  if (name === "ask") parked.value = false;
+  if (name === "ask" || name === "session") parked.value = false;
   if (name !== "pair") return;
   untracked(() => void resume(value));
 }
@@ -52,6 +52,7 @@ navigator.serviceWorker?.addEventListener("message", ({ data }) => {
   if (data?.type !== "open") return;
   parked.value = false;
   if (typeof data.ask === "string") openAsk(data.ask);
+  else if (typeof data.session === "string") go("session", data.session);
   else goHome();
 });
 void start();

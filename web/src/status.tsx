@@ -91,7 +91,7 @@ export function Banners(): VNode {
       )}
       {ruleBook.value?.paused && (
         <p class="banner">
-          <a class="grow" href={linkTo("grants")}>
+          <a class="grow" href={linkTo("rules")}>
             {t("Paused. Rules and grants allow nothing.", "一時停止中です。ルールと許可は働きません。")}
           </a>
         </p>

@@ -1,9 +1,11 @@
 // Making a rule by hand, and the confirmation that the starter set shares with it.
+
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { inLanguage, t } from "../language.js";
 import type { RuleTerms } from "../sdk.js";
 import { client } from "../state/bridge.js";
+import { useDraft } from "../state/drafts.js";
 import { changeRules } from "../state/rules.js";
 import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
@@ -45,14 +47,39 @@ export function Proposal({ terms, replaces, onDone, onBack }: ProposalProps): VN
   );
 }
 
-/** With `old`, it offers only to narrow that rule, by its folder, its agent and its time. */
-export function RuleForm({
-  old,
-  onClose,
-}: {
+interface RuleDraft {
+  isOpen: boolean;
+  /** By the field's name. */
+  typed: Record<string, string>;
+  keep(form: HTMLFormElement): void;
+  toggle(): void;
+  close(): void;
+}
+
+/** A form stays open, with what was typed in it, until it is saved or cancelled. */
+export function useRuleDraft(key: string): RuleDraft {
+  const [json, setJson] = useDraft(`rule:${key}`);
+  return {
+    isOpen: json !== "",
+    typed: JSON.parse(json || "{}"),
+    keep: (form) => setJson(JSON.stringify(Object.fromEntries(new FormData(form)))),
+    toggle: () => setJson(json ? "" : "{}"),
+    close: () => setJson(""),
+  };
+}
+
+interface RuleFormProps {
+  draft: RuleDraft;
+  /** With it, the form offers only to narrow that rule, by its folder, its agent and its time. */
   old?: { id: string; terms: RuleTerms };
-  onClose(): void;
-}): VNode {
+}
+
+export function RuleForm({ draft, old }: RuleFormProps): VNode {
+  const values: Record<string, string | undefined> = {
+    folder: old?.terms.folder,
+    agent: old?.terms.agent,
+    ...draft.typed,
+  };
   const [terms, setTerms] = useState<RuleTerms | null>(null);
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
@@ -73,6 +100,7 @@ export function RuleForm({
       <span class="hint">{label}</span>
       <input
         name={name}
+        value={values[name] ?? ""}
         placeholder={placeholder}
         autocapitalize="off"
         autocomplete="off"
@@ -85,7 +113,7 @@ export function RuleForm({
   const select = (name: string, label: string, options: [value: string, text: string][]): VNode => (
     <label class="grow">
       <span class="hint">{label}</span>
-      <select name={name}>
+      <select name={name} value={values[name] ?? options[0]?.[0]}>
         {options.map(([value, text]) => (
           <option value={value}>{text}</option>
         ))}
@@ -94,7 +122,12 @@ export function RuleForm({
   );
   return (
     <>
-      <form class="proposal boxed" onSubmit={submit} hidden={terms !== null}>
+      <form
+        class="proposal boxed"
+        onSubmit={submit}
+        onInput={({ currentTarget }) => draft.keep(currentTarget)}
+        hidden={terms !== null}
+      >
         {!old && (
           <>
             <div class="inline">
@@ -118,17 +151,11 @@ export function RuleForm({
             )}
           </>
         )}
-        {field(
-          "folder",
-          t("Only in this folder", "このフォルダだけ"),
-          t("Every folder", "すべてのフォルダ"),
-          { defaultValue: old?.terms.folder },
-        )}
+        {field("folder", t("Only in this folder", "このフォルダだけ"), t("Every folder", "すべてのフォルダ"))}
         {field(
           "agent",
           t("Only for this agent", "このエージェントだけ"),
           t("Every agent", "すべてのエージェント"),
-          { defaultValue: old?.terms.agent },
         )}
         {select("hours", t("For how long", "期間"), [
           ["", old ? t("As before", "変えない") : t("Until removed", "削除するまで")],
@@ -140,12 +167,14 @@ export function RuleForm({
           <button type="submit" class="button">
             {t("Preview", "内容を確認")}
           </button>
-          <button type="button" class="link" onClick={onClose}>
+          <button type="button" class="link" onClick={draft.close}>
             {t("Cancel", "やめる")}
           </button>
         </div>
       </form>
-      {terms && <Proposal terms={terms} replaces={old?.id} onDone={onClose} onBack={() => setTerms(null)} />}
+      {terms && (
+        <Proposal terms={terms} replaces={old?.id} onDone={draft.close} onBack={() => setTerms(null)} />
+      )}
     </>
   );
 }

@@ -1,42 +1,43 @@
 // All that runs without asking, on one screen: the pause, the rules, the grants, and what they allowed today.
+
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { inLanguage, moment, t } from "../language.js";
-import { GrantList } from "../screens/grants.js";
+import { GrantList, Unreported } from "../screens/grants.js";
 import { AskRow } from "../screens/rows.js";
 import type { Rule, RuleChange } from "../sdk.js";
-import { client } from "../state/bridge.js";
+import { client, gateways } from "../state/bridge.js";
 import { changeRules, ruleBook } from "../state/rules.js";
 import { Problem } from "../ui/parts.js";
+import { RowKey, useShift } from "../ui/row-key.js";
 import { Marked } from "../ui/text.js";
-import { useAction, useQuery } from "../ui/use-query.js";
-import { Proposal, RuleForm } from "./draft.js";
+import { useQuery } from "../ui/use-query.js";
+import { Proposal, RuleForm, useRuleDraft } from "./draft.js";
 
 const MOST_RULES = 200;
 const MOST_UNASKED = 50;
 
 export function Rules(): VNode {
   const book = ruleBook.value;
-  const [making, setMaking] = useState<"starter" | "rule" | null>(null);
-  const close = (): void => setMaking(null);
+  const [isReadingStarter, setReadingStarter] = useState(false);
+  const form = useRuleDraft("new");
+  const close = (): void => setReadingStarter(false);
+  useShift(book ? [book.paused, book.unreadable, book.rules.map(({ id }) => id)] : undefined);
   const rules = book?.rules.toReversed() ?? [];
   return (
     <div class="screen">
-      <h1 class="unseen">{t("Rules and grants", "ルールと許可")}</h1>
+      <header class="lead">
+        <h1>{t("Rules and grants", "ルールと許可")}</h1>
+      </header>
       {book && <Pause isPaused={book.paused !== null} />}
       <section class="group">
         <header>
           <h2>{t("Rules", "ルール")}</h2>
-          <button
-            type="button"
-            class="button"
-            aria-expanded={making === "rule"}
-            onClick={() => setMaking("rule")}
-          >
+          <button type="button" class="button" aria-expanded={form.isOpen} onClick={form.toggle}>
             {t("Add a rule", "ルールを追加")}
           </button>
         </header>
-        {making === "rule" && <RuleForm onClose={close} />}
+        {form.isOpen && <RuleForm draft={form} />}
         {book && !rules.some(({ starter }) => starter) && (
           <div class="row">
             <div class="grow">
@@ -48,14 +49,14 @@ export function Rules(): VNode {
                 )}
               </p>
             </div>
-            {making !== "starter" && (
-              <button type="button" class="button" onClick={() => setMaking("starter")}>
+            {!isReadingStarter && (
+              <button type="button" class="button" onClick={() => setReadingStarter(true)}>
                 {t("See them", "内容を見る")}
               </button>
             )}
           </div>
         )}
-        {making === "starter" && (
+        {isReadingStarter && (
           <Proposal terms={{ action: "allow", starter: true }} onDone={close} onBack={close} />
         )}
         <ul class="rows">
@@ -114,24 +115,15 @@ function Pause({ isPaused }: { isPaused: boolean }): VNode {
 }
 
 function Change({ change, label }: { change: RuleChange; label: string }): VNode {
-  const { busy, error, run } = useAction();
   return (
-    <>
-      <button
-        type="button"
-        class={change.op === "remove" ? "button danger" : "button"}
-        disabled={busy}
-        onClick={() => run(() => changeRules(change))}
-      >
-        {label}
-      </button>
-      <Problem error={error} />
-    </>
+    <RowKey danger={change.op === "remove"} act={() => changeRules(change)}>
+      {label}
+    </RowKey>
   );
 }
 
 function RuleRow({ rule }: { rule: Rule }): VNode {
-  const [isNarrowing, setNarrowing] = useState(false);
+  const form = useRuleDraft(rule.id);
   const { id, reach, by, createdAt, expiresAt, uses, lastUsedAt, ...terms } = rule;
   const facts = [
     t(`by ${by.name}`, `${by.name} から`),
@@ -155,19 +147,12 @@ function RuleRow({ rule }: { rule: Rule }): VNode {
         </p>
       </div>
       {terms.action === "allow" && (
-        <button
-          type="button"
-          class="button"
-          aria-expanded={isNarrowing}
-          onClick={() => setNarrowing(!isNarrowing)}
-        >
+        <button type="button" class="button" aria-expanded={form.isOpen} onClick={form.toggle}>
           {t("Narrow", "絞る")}
         </button>
       )}
       <Change change={{ op: "remove", id }} label={t("Remove", "削除")} />
-      {isNarrowing && (
-        <RuleForm old={{ id, terms: { ...terms, seconds } }} onClose={() => setNarrowing(false)} />
-      )}
+      {form.isOpen && <RuleForm old={{ id, terms: { ...terms, seconds } }} draft={form} />}
     </li>
   );
 }
@@ -176,7 +161,7 @@ function Unasked(): VNode {
   const since = new Date(new Date().setHours(0, 0, 0, 0)).toISOString();
   const { data, error } = useQuery(
     () => client.call("log.list", { unasked: true, since, limit: MOST_UNASKED }),
-    ["closed"],
+    ["closed", "result"],
   );
   return (
     <section class="group">
@@ -188,6 +173,7 @@ function Unasked(): VNode {
         ))}
       </ul>
       {data?.asks.length === 0 && <p class="hint">{t("Nothing has.", "ありません。")}</p>}
+      {gateways.value.length > 0 && <Unreported />}
       {data?.next && (
         <p class="hint">{t("The log has the earlier ones.", "これより前のものは受信記録にあります。")}</p>
       )}

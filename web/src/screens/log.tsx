@@ -1,17 +1,19 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import { t } from "../language.js";
-import type { Ask } from "../sdk.js";
-import { client, openAsks } from "../state/bridge.js";
+import type { Ask, Grant } from "../sdk.js";
+import { client, gateways, openAsks } from "../state/bridge.js";
+import { kept } from "../state/kept.js";
 import { linkTo } from "../state/route.js";
 import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { useQuery } from "../ui/use-query.js";
-import { noLongerAsks } from "./grants.js";
+import { noLongerAsks, Unreported } from "./grants.js";
 import { AskRow, MOST_OPEN_ROWS, Unlisted } from "./rows.js";
 
 const PAGE = 30;
 const GRANT_LINES = 3;
+
+const view = kept("sessionStorage", "log", { search: "", pages: 1 });
 
 /** The newest pages that match, newest first. */
 async function readLog(text: string, pages: number): Promise<{ asks: Ask[]; hasMore: boolean }> {
@@ -27,10 +29,12 @@ async function readLog(text: string, pages: number): Promise<{ asks: Ask[]; hasM
 }
 
 export function Log(): VNode {
-  const [search, setSearch] = useState("");
-  const [pages, setPages] = useState(1);
+  const { search, pages } = view.value;
   const text = search.trim();
-  const log = useQuery(() => readLog(text, pages), ["closed"], [text, pages]);
+  const log = useQuery(() => readLog(text, pages), ["closed", "result"], [text, pages]);
+  const held = useQuery(() => client.call("grants.list", {}), ["grants", "gateway"]).data;
+  const hermesHolds =
+    held && (held.unreachable.length > 0 || held.grants.some(({ heldBy }) => heldBy === "source"));
   const open = openAsks.value.filter(
     ({ shown }) => !text || shown.toLowerCase().includes(text.toLowerCase()),
   );
@@ -38,18 +42,20 @@ export function Log(): VNode {
 
   return (
     <div class="screen">
-      <h1 class="unseen">{t("Log", "受信記録")}</h1>
-      <input
-        type="search"
-        aria-label={t("Search the log", "受信記録を検索")}
-        placeholder={t("Search the log", "受信記録を検索")}
-        value={search}
-        onInput={({ currentTarget }) => {
-          setSearch(currentTarget.value);
-          setPages(1);
-        }}
-      />
-      {!text && <StandingGrants />}
+      <header class="lead">
+        <h1>{t("Log", "受信記録")}</h1>
+        <input
+          type="search"
+          aria-label={t("Search the log", "受信記録を検索")}
+          placeholder={t("Search the log", "受信記録を検索")}
+          value={search}
+          onInput={({ currentTarget }) => {
+            view.value = { search: currentTarget.value, pages: 1 };
+          }}
+        />
+      </header>
+      {!text && <StandingGrants grants={held?.grants ?? []} />}
+      {(hermesHolds || (text && gateways.value.length > 0)) && <Unreported />}
       <Problem error={log.error} />
       <Unlisted among={open} />
       <ul class="entries">
@@ -65,7 +71,7 @@ export function Log(): VNode {
         </p>
       )}
       {log.data?.hasMore && (
-        <button type="button" class="button" onClick={() => setPages(pages + 1)}>
+        <button type="button" class="button" onClick={() => (view.value = { search, pages: pages + 1 })}>
           {t("Show older", "もっと前を見る")}
         </button>
       )}
@@ -73,17 +79,16 @@ export function Log(): VNode {
   );
 }
 
-function StandingGrants(): VNode | null {
-  const { data } = useQuery(() => client.call("grants.list", {}), ["grants", "gateway"]);
-  const lines = [...new Set(data?.grants.map(noLongerAsks).reverse())];
+function StandingGrants({ grants }: { grants: Grant[] }): VNode | null {
+  const lines = [...new Set(grants.map(noLongerAsks).reverse())];
   if (lines.length === 0) return null;
   const rest = lines.length - GRANT_LINES;
   return (
-    <a class="standing" href={linkTo("grants")}>
+    <a class="standing" href={linkTo("rules")}>
       <strong>{t("Granted", "承認後")}</strong>
       <span class="grow">
         {lines.slice(0, GRANT_LINES).map((line) => (
-          <span>
+          <span class="clamped">
             <Marked text={line} />
           </span>
         ))}

@@ -4,6 +4,7 @@ import { duration, inLanguage, moment, t } from "../language.js";
 import type { Ask } from "../sdk.js";
 import { linkTo } from "../state/route.js";
 import { HoldTimer } from "../ui/parts.js";
+import { ResultBadge } from "../ui/result.js";
 import { Marked } from "../ui/text.js";
 import { circumstancesOf, verdictOf } from "../wording.js";
 
@@ -22,7 +23,10 @@ export function AskRow({ ask }: { ask: Ask }): VNode {
   const circumstances = circumstancesOf(ask);
   return (
     <li>
-      <a class={`entry ${ask.ranAnyway ? "unknown" : ask.state}`} href={linkTo("ask", ask.id)}>
+      <a
+        class={`entry ${ask.ranAnyway ? "unknown" : ask.state}${ask.result?.failed ? " went-wrong" : ""}`}
+        href={linkTo("ask", ask.id)}
+      >
         <span class="name">
           <Marked text={ask.kind === "question" ? t("Question", "質問") : ask.card.tool} />
           <RiskBadge ask={ask} />
@@ -49,6 +53,11 @@ export function AskRow({ ask }: { ask: Ask }): VNode {
         <span class="status">
           <strong>{verdictOf(ask)}</strong> {circumstances && <Marked text={circumstances} />}
         </span>
+        {(ask.running || ask.result) && (
+          <span class="ran">
+            <ResultBadge ask={ask} />
+          </span>
+        )}
         {ask.canRetry && <span class="button">{t("Allow & retry…", "許可して再試行…")}</span>}
       </a>
     </li>
