@@ -1,9 +1,10 @@
-"""Shōnin's Hermes plugin. It does nothing until a gateway connects its adapter, or a tool is called."""
+"""Shōnin's Hermes plugin. It does nothing until a gateway connects its adapter, or a turn begins."""
 
 from typing import Any
 
 from .calls import PLATFORM
 from .hooks import HOOKS, MIDDLEWARE
+from .turns import watch
 
 
 def register(ctx: Any) -> None:
@@ -18,3 +19,4 @@ def register(ctx: Any) -> None:
         ctx.register_hook(name, hook)
     for kind, middleware in MIDDLEWARE.items() if hasattr(ctx, "register_middleware") else ():
         ctx.register_middleware(kind, middleware)
+    watch()

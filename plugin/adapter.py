@@ -7,13 +7,12 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any, ClassVar
 
-from . import hooks
-from .calls import PLATFORM, Json, Origin, running_call
+from . import hooks, turns
+from .calls import PLATFORM, Json, Origin, RefusedError, running_call
 from .dialects import gateway, problems
 from .dialects.names import hermes
 from .prompts import current_ask
 from .questions import Clarification, Confirmation
-from .runtime import RefusedError
 
 _STARTING_SECONDS = 15
 _APPROVING_COMMANDS = ("approve", "approvals", "deny", "yolo", "always")
@@ -46,8 +45,9 @@ class ShoninAdapter(hermes.BasePlatformAdapter):  # type: ignore[misc,name-defin
 
     async def connect(self, **_: Any) -> bool:
         if not ShoninAdapter._owner:
-            ShoninAdapter._owner, self._loop = self, asyncio.get_running_loop()
+            ShoninAdapter._owner, self.loop = self, asyncio.get_running_loop()
             self._problems = [*problems(), *gateway.follow_requests(self.gateway_runner)]
+            self._sees_turns = turns.watch()
             self._runtime.serve_as(self, self.config.extra or {})
         self._mark_connected()
         return True
@@ -62,10 +62,10 @@ class ShoninAdapter(hermes.BasePlatformAdapter):  # type: ignore[misc,name-defin
         api = gateway.api_server(self.gateway_runner)
         if api and (url := self._runtime.settings.get("api_url")):
             api |= {"url": url, "local": False}
-        return {"api": api, "problems": self._problems}
+        return {"api": api, "problems": self._problems, "tellsTurns": self._sees_turns and self._runtime.sends_sessions}
 
     def serve_chat(self, request: Json) -> Future[None]:
-        return asyncio.run_coroutine_threadsafe(self._serve_chat(request), self._loop)
+        return asyncio.run_coroutine_threadsafe(self._serve_chat(request), self.loop)
 
     async def get_chat_info(self, chat_id: str) -> Json:
         return {"name": self._chat_names.get(chat_id, chat_id), "type": "dm"}
@@ -131,7 +131,7 @@ class ShoninAdapter(hermes.BasePlatformAdapter):  # type: ignore[misc,name-defin
 
     def _tell(self, chat: str, kind: str, text: str = "") -> None:
         origin = Origin("chat", PLATFORM, chat=chat).report()
-        self._ledger.post({"type": "activity", "origin": origin, "kind": kind, "text": text})
+        self._ledger.tell({"type": "activity", "origin": origin, "kind": kind, "text": text})
 
 
 def _sent() -> Any:

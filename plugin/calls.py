@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -10,6 +11,10 @@ PLATFORM = "shonin"
 
 Json = dict[str, Any]
 Kind = Literal["chat", "run", "api", "cli", "tui", "webhook", "cron", "kanban", "query", "background"]
+
+
+class RefusedError(Exception):
+    """Its arguments are one of the bridge's error codes and, if that does not say enough, a sentence."""
 
 
 @dataclass
@@ -39,6 +44,11 @@ class Origin:
     client: Client | None = None
 
     @property
+    def conversation(self) -> str:
+        """The same for all that the bridge takes for one conversation."""
+        return f"chat {self.chat}" if self.platform == PLATFORM else f"session {self.session}"
+
+    @property
     def is_automatic(self) -> bool:
         """Whether the turn runs by itself. Asking the owner about its calls is a setting."""
         return self.kind in ("webhook", "cron", "kanban", "query", "background")
@@ -54,6 +64,35 @@ class Origin:
     def report(self) -> Json:
         names = {"session": self.session, "sessionId": self.session_id, "chat": self.chat, "chatName": self.name}
         return {"kind": self.kind, "platform": self.platform, "subagent": self.subagent, **names}
+
+
+@dataclass
+class Turn:
+    agent: Any
+    origin: Origin
+    # The classic CLI that runs it, if one does.
+    cli: Any
+    task_id: str = ""
+    # The bridge has been told of it, so its calls are to name the same conversation.
+    is_told: bool = False
+    on_end: "Callable[[Turn, str, str], None] | None" = None
+    _state: Literal["running", "interrupted", "over"] = "running"
+    _lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def interrupt(self) -> None:
+        with self._lock:
+            if self._state == "running":
+                self._state = "interrupted"
+                self.agent.interrupt()
+
+    def end(self, how: str, text: str) -> None:
+        with self._lock:
+            was_late, self._state = self._state == "interrupted" and how != "stopped", "over"
+        if was_late:
+            # It would otherwise stop this agent's next turn.
+            self.agent.clear_interrupt()
+        if self.on_end:
+            self.on_end(self, how, text)
 
 
 @dataclass
@@ -73,6 +112,8 @@ class Call:
     # Hermes's pattern key for the question that the gate raised.
     rule: str | None = None
     asked: bool = False
+    # The keys of the asks that are to be told its result.
+    awaited_by: list[str] = field(default_factory=list)
     # It was blocked because there was nobody to ask.
     unanswerable: bool = False
     ended: bool = False
@@ -83,6 +124,7 @@ class Call:
 
 # Hermes copies the context into a hook's worker, a script's thread, an MCP elicitation and the adapter's callbacks.
 current_call: ContextVar[Call | None] = ContextVar("shonin_call", default=None)
+current_turn: ContextVar[Turn | None] = ContextVar("shonin_turn", default=None)
 
 
 def running_call() -> Call | None:

@@ -1,27 +1,28 @@
 """Hermes's hooks. The agent waits for each, so they only note things down and return."""
 
-import json
 import logging
 import threading
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
+from itertools import islice
 from typing import Any
 
-from . import answers, guards, prompts
+from . import answers, guards, prompts, turns
 from .approvals import Blocked
 from .calls import PLATFORM, Call, Json, Origin, current_call, running_call
 from .dialects import terminal
 from .dialects.cron import keep_to_cron_jobs
 from .dialects.settings import setting
 from .origins import origin_here, subagent_origins
+from .results import block_in, body_of, outcome_of
 from .runtime import Runtime
 
 logger = logging.getLogger(__name__)
 
 # Tool activity is a one-line preview. Cutting a long value instead could leave half a secret unmasked.
 _PREVIEW_CHARACTERS = 4096
-_BLOCK_MARKS = ("BLOCKED", "pending_approval", "Asking the user")
+_PREVIEW_ARGUMENTS = 20
 
 # By turn and call id. Of calls that run side by side, the context may hold only the last.
 _running: dict[tuple[str, str], Call] = {}
@@ -51,6 +52,17 @@ def _panel_wrapper(active: Runtime) -> Callable[..., str]:
     return partial(prompts.show_panel, active)
 
 
+def pre_llm_call(user_message: Any = "", task_id: str = "", **_: Any) -> None:
+    if active := runtime():
+        turns.prompted(active, user_message, task_id or "")
+
+
+def on_session_finalize(session_id: str = "", **_: Any) -> None:
+    """A chat goes on after a reset, but a terminal's conversation does not."""
+    if active := runtime():
+        active.sessions.close(session_id, ("cli", "tui"))
+
+
 def tool_request(tool_name: str, args: Json, **ids: Any) -> None:
     """Runs on the tool's own thread, which `pre_tool_call` may not."""
     if active := runtime():
@@ -67,7 +79,7 @@ def pre_tool_call(tool_name: str, args: Json, **ids: Any) -> Json | None:
             call = _begin(tool_name, args, ids)
         call.arguments, call.checked = args, True
         call.touches_shonin = active.gate.touches_shonin(call)
-        brief = {name: _brief(value) for name, value in args.items()}
+        brief = {name: _brief(value) for name, value in islice(args.items(), _PREVIEW_ARGUMENTS)}
         _activity(active, call.origin, {"kind": "tool_started", "tool": tool_name, "arguments": brief})
         return active.gate.directive(call)
     except Exception:
@@ -99,10 +111,14 @@ def post_tool_call(tool_name: str, result: Any = "", status: str = "", **ids: An
     call = _known(tool_name, ids)
     _running.pop(_key(ids), None)
     origin = call.origin if call else origin_here(ids.get("session_id", ""))
-    _activity(active, origin, {"kind": "tool_finished" if status in ("ok", "") else "tool_failed", "tool": tool_name})
+    body = body_of(result)
+    outcome = outcome_of(call, body, status)
+    _activity(active, origin, {"kind": "tool_failed" if outcome["failed"] else "tool_finished", "tool": tool_name})
     if not call:
         return
-    if not call.asked and (reason := _block_in(result, status)):
+    for key in call.awaited_by:
+        active.ledger.tell({"type": "result", "key": key, **outcome})
+    if not call.asked and (reason := block_in(body, status)):
         active.ledger.open(Blocked(call, reason))
     call.ended = True
 
@@ -145,8 +161,8 @@ def _key(ids: Json) -> tuple[str, str]:
 
 
 def _activity(active: Runtime, origin: Origin, facts: Json) -> None:
-    if origin.platform == PLATFORM or origin.kind == "run":
-        active.ledger.post({"type": "activity", "origin": origin.report(), **facts})
+    if active.tells_of(origin) or origin.kind == "run":
+        active.ledger.tell({"type": "activity", "origin": origin.report(), **facts})
 
 
 def _brief(value: Any) -> Any:
@@ -154,25 +170,12 @@ def _brief(value: Any) -> Any:
     return value if size <= _PREVIEW_CHARACTERS else f"({size} characters)"
 
 
-def _block_in(result: Any, status: str) -> str | None:
-    """Why Hermes refused a call, if it did."""
-    if not isinstance(result, str) or (status != "blocked" and not any(mark in result[:400] for mark in _BLOCK_MARKS)):
-        return None
-    try:
-        body = json.loads(result)
-        pending, reason = body.get("status") == "pending_approval", str(body.get("error") or "")
-    except (ValueError, AttributeError):
-        return None
-    if pending:
-        return str(body.get("description"))
-    return reason.split("\n\n")[0] if status == "blocked" or reason.startswith(("BLOCKED", "⚠️")) else None
-
-
 def _by_name(*functions: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
     return {function.__name__: function for function in functions}
 
 
 HOOKS = _by_name(
-    pre_tool_call, pre_approval_request, post_approval_response, post_tool_call, subagent_start, subagent_stop
+    *(pre_llm_call, on_session_finalize, subagent_start, subagent_stop),
+    *(pre_tool_call, pre_approval_request, post_approval_response, post_tool_call),
 )
 MIDDLEWARE = _by_name(tool_request, tool_execution)

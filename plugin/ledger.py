@@ -1,15 +1,21 @@
-"""The asks that this process has raised, kept until the bridge has committed how each one ended."""
+"""The asks that this process has raised and its news of turns, kept until the bridge has committed each one."""
 
 import threading
 import time
 import uuid
+from collections.abc import Callable
 from queue import SimpleQueue
 
 from .calls import Call, Json, Origin
 from .dialects import dialect
+from .place import head_of, is_at_desk
 
 # While the bridge is away, only this many endings are kept for it.
 _ENDINGS_KEPT = 1000
+_NEWS_KEPT = 500
+# The bridge keeps 50,000. It reads on a little, to recognise a secret that its cut would part.
+_TEXT_CHARACTERS = 66_000
+_REPO_CHECK_SECONDS = 1.0
 
 
 class Ask:
@@ -29,11 +35,22 @@ class Ask:
         self.stopped = False
         # The last decision that found nothing to answer.
         self.missed: Json | None = None
+        self.at_desk, self.tells_result = is_at_desk(origin), False
+        self._repo: str | None = subject.get("call", {}).get("place", {}).get("repo")
+        self._head, self._checked_at = self._repo and head_of(self._repo), time.monotonic()
+        self._repo_moved = False
 
     def report(self) -> Json:
         facts = {name: getattr(self, name) for name in ("key", "subject", "at", "deadline", "ending")}
         origin, deciding = self.origin.report(), self.decision is not None
+        facts |= {"atDesk": self.at_desk, "tellsResult": self.tells_result, "repoMoved": self._repo_moved}
         return {"type": "ask", **facts, "origin": origin, "via": [*self.via], "deciding": deciding}
+
+    def has_repo_just_moved(self) -> bool:
+        if not self._repo or self._repo_moved or time.monotonic() - self._checked_at < _REPO_CHECK_SECONDS:
+            return False
+        self._checked_at, self._repo_moved = time.monotonic(), head_of(self._repo) != self._head
+        return self._repo_moved
 
     def is_stopped(self) -> bool:
         threads = {thread for call in self.calls if not call.ended for thread in [*call.threads]}
@@ -70,15 +87,30 @@ class Ledger:
         # Held while a decision is applied, so that whoever ends the ask sees whether it was.
         self.lock = threading.RLock()
         self._asks: dict[str, Ask] = {}
+        self._news: dict[str, Json] = {}
+        # The keys of both, oldest first. An ask follows the news of its session, and its result follows it.
+        self._order: dict[str, None] = {}
         self._outbox: SimpleQueue[Json | None] | None = None
+        # The sessions that this process can reach.
+        self.sessions: Callable[[], list[Json]] = list
 
     def link(self, outbox: SimpleQueue[Json | None] | None) -> None:
         """A new link is told everything, then that this was all."""
         with self.lock:
             self._outbox = outbox
-            for ask in self._asks.values():
-                self.post(ask.report())
-            self.post({"type": "synced"})
+            for key in self._order:
+                self.post(self._news.get(key) or self._asks[key].report())
+            self.post({"type": "synced", "sessions": self.sessions()})
+
+    def tell(self, message: Json) -> None:
+        """Like `post`, but a later link is told too, until the bridge has it."""
+        key = uuid.uuid4().hex
+        cut = {"text": message["text"][:_TEXT_CHARACTERS]} if "text" in message else {}
+        with self.lock:
+            if len(self._news) >= _NEWS_KEPT:
+                self.acknowledge(next(iter(self._news)))
+            self._news[key], self._order[key] = message | cut | {"news": key}, None
+            self.post(self._news[key])
 
     def post(self, message: Json) -> None:
         """Lost if there is no link."""
@@ -92,8 +124,8 @@ class Ledger:
     def open(self, ask: Ask) -> None:
         with self.lock:
             for key in [key for key, old in self._asks.items() if old.ending][:-_ENDINGS_KEPT]:
-                del self._asks[key]
-            self._asks[ask.key] = ask
+                self.acknowledge(key)
+            self._asks[ask.key], self._order[ask.key] = ask, None
             self.post(ask.report())
 
     def arrived(self, ask: Ask, via: str) -> None:
@@ -111,6 +143,8 @@ class Ledger:
     def acknowledge(self, key: str) -> None:
         with self.lock:
             self._asks.pop(key, None)
+            self._news.pop(key, None)
+            self._order.pop(key, None)
 
     def decide(self, decision: Json) -> None:
         """An ask that cannot take the decision is on its way out, and its ending is the reply."""
@@ -133,6 +167,8 @@ class Ledger:
     def sweep(self) -> None:
         for ask in self.waiting():
             self._sweep(ask)
+            if ask.has_repo_just_moved():
+                self.post({"type": "repo_moved", "key": ask.key})
 
     def _sweep(self, ask: Ask) -> None:
         with self.lock:

@@ -3,7 +3,7 @@
 import os
 import re
 
-from .calls import Origin
+from .calls import Origin, current_turn
 from .dialects import gateway, terminal
 from .dialects.names import hermes
 
@@ -15,6 +15,8 @@ def origin_here(session_id: str = "") -> Origin:
     """A process inherits the marks of the chat that started it, so its own marks come first."""
     if known := subagent_origins.get(session_id):
         return known
+    if (turn := current_turn.get()) and turn.is_told:
+        return turn.origin
     if job := re.fullmatch(r"cron_(.+)_\d{8}_\d{6}.*", session_id):
         return Origin("cron", "", session_id, session_id, name=job[1])
     if task := os.getenv("HERMES_KANBAN_TASK"):

@@ -118,7 +118,8 @@ def can_ask_owner(runtime: Runtime, call: Call) -> bool:
 
 def open_ask(runtime: Runtime, ask: Approval) -> None:
     for call in ask.calls[:1]:
-        call.asked = True
+        call.asked, ask.tells_result = True, runtime.sends_sessions
+        call.awaited_by += [ask.key] if ask.tells_result else []
     if trial := current_trial.get():
         trial.ask = ask
     runtime.ledger.open(ask)

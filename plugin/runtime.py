@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from .bridge import Bridge
-from .calls import Json
+from .calls import PLATFORM, Json, Origin, RefusedError
 from .dialects import dialect
 from .dialects.grants import await_stored
 from .dialects.names import hermes
@@ -22,15 +22,12 @@ from .gate import Gate
 from .ledger import Ledger
 from .link import Link
 from .place import resolve
+from .sessions import Sessions
 
 logger = logging.getLogger(__name__)
 
 _PROTOCOL = 1
 _STORED_WITHIN_SECONDS = 10
-
-
-class RefusedError(Exception):
-    """Its argument is one of the bridge's error codes."""
 
 
 class Gateway(Protocol):
@@ -39,7 +36,7 @@ class Gateway(Protocol):
     gateway_runner: Any
 
     def greeting(self) -> Json:
-        """Its part of the hello: `api` and `problems`."""
+        """Its part of the hello: `api`, `problems` and `tellsTurns`."""
 
     def serve_chat(self, request: Json) -> Future[None]: ...
 
@@ -47,6 +44,8 @@ class Gateway(Protocol):
 class Runtime:
     def __init__(self, settings: Json) -> None:
         self.ledger = Ledger()
+        self.sessions = Sessions(self.ledger)
+        self.ledger.sessions = self.sessions.standing
         self.gateway: Gateway | None = None
         # Lasting answers that Hermes may not have stored yet: (session, classes, choice), and when.
         self._unstored: list[tuple[tuple[str, list[str], str], float]] = []
@@ -54,14 +53,23 @@ class Runtime:
         self._lock = threading.Lock()
         self._link: Link | None = None
         self._worker = ThreadPoolExecutor(1, thread_name_prefix="shonin-grants")
+        self._steering = ThreadPoolExecutor(16, thread_name_prefix="shonin-sessions")
         self._configure(settings)
         atexit.register(self.stop)
 
     def link(self) -> Link:
-        """A process without the adapter links when it first has something to ask."""
+        """A process without the adapter links when it first has something to tell."""
         with self._lock:
             self._link = self._link or Link(self._bridge, self.ledger, self._hello, self._serve)
             return self._link
+
+    @property
+    def sends_sessions(self) -> bool:
+        """Whether the person has agreed that prompts, replies and output go to the bridge."""
+        return bool(self.settings.get("send_sessions"))
+
+    def tells_of(self, origin: Origin) -> bool:
+        return self.sends_sessions or origin.platform == PLATFORM
 
     def serve_as(self, gateway: Gateway, settings: Json) -> None:
         """A turn may have asked, and so linked as a plain process, before the adapter connected."""
@@ -117,6 +125,10 @@ class Runtime:
         work: Future[Any]
         if "chat" in request and self.gateway:
             work = self.gateway.serve_chat(request)
+        elif request["op"] == "reply":
+            work = self._steering.submit(self.sessions.reply, request["id"], request["text"])
+        elif request["op"] == "interrupt":
+            work = self._steering.submit(self.sessions.stop, request["id"])
         elif request["op"] == "resolve":
             work = self._worker.submit(resolve, request["paths"])
         else:
@@ -128,7 +140,7 @@ class Runtime:
         try:
             reply["result"] = done.result()
         except RefusedError as refused:
-            reply["error"] = {"code": refused.args[0], "message": ""}
+            reply["error"] = {"code": refused.args[0], "message": "".join(refused.args[1:])}
         except Exception as error:
             logger.exception("shonin could not serve the bridge's request")
             reply["error"] = {"code": "gateway_error", "message": f"The gateway failed: {type(error).__name__}."}

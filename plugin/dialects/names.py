@@ -31,6 +31,7 @@ _PLACES = {
     "tools.fuzzy_match": "fuzzy_find_and_replace",
     "tools.patch_parser": "apply_v4a_operations parse_v4a_patch",
     "tools.clarify_gateway": "get_clarify_timeout resolve_gateway_clarify",
+    "agent.conversation_loop": "run_conversation",
     "agent.i18n": "t",
     "agent.redact": "redact_approval_display redact_sensitive_text",
     "agent.secret_scope": "get_secret",
@@ -59,6 +60,7 @@ _FEATURES = {
     ),
     "Cards do not name the folder": "get_session_cwd _resolve_base_dir",
     "Cards show no diff": "_resolve_path_for_task fuzzy_find_and_replace apply_v4a_operations parse_v4a_patch",
+    "Sessions are not listed": "run_conversation",
     "Questions do not arrive": "get_clarify_timeout resolve_gateway_clarify",
 }
 

@@ -9,6 +9,7 @@ import type { HermesNeeds } from "./needs.js";
 import type { HermesApi } from "./runs/api.js";
 import { connectDirect, type DirectHermes } from "./runs/direct.js";
 import { type RunHost, Runs } from "./runs/runs.js";
+import { hostOf } from "./session-hosts.js";
 
 interface HermesFeature extends Feature {
   resumer: Resumer;
@@ -21,6 +22,10 @@ export async function hermesFeature(needs: HermesNeeds, direct?: DirectHermes): 
   const runs = new Runs(needs);
   const gateways = new Gateways(needs, runs);
   const chats = new Chats(needs, gateways);
+  needs.sessions.addHosts(({ id, source }) => {
+    const gateway = gateways.get(source.id);
+    return gateway && hostOf(id, gateway, runs);
+  });
   const plain = direct && (await connectDirect(needs, direct, gateways.announce));
   if (plain) {
     gateways.add(plain);

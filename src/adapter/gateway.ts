@@ -5,6 +5,7 @@ import type { Gateway } from "../protocol/conversations.js";
 import { ShoninError } from "../protocol/errors.js";
 import { type Hello, HermesGrants, type Request } from "../protocol/link.js";
 import type { GrantKeeper, SourceGrant } from "../queue/ports.js";
+import type { SessionHost } from "../queue/sessions.js";
 import type { Asker } from "../relay/draft.js";
 import { reachOf, subjectOf } from "../send_exec_approval/reach.js";
 import { type Credential, LOCAL_SOURCE } from "../server/credential.js";
@@ -32,6 +33,8 @@ export class PluginGateway implements RunHost, GrantKeeper {
   readonly nameByHost: string;
   /** False while only its other processes have linked. */
   hasGateway = false;
+  tellsTurns = false;
+  private readonly heard = new Set<string>();
   /** The gateway's link under `GATEWAY`, and each other process's under its boot. */
   private readonly links = new Map<string | typeof GATEWAY, Linked>();
 
@@ -63,15 +66,17 @@ export class PluginGateway implements RunHost, GrantKeeper {
     this.release(slot);
     if (slot === GATEWAY) {
       this.hasGateway = true;
+      this.tellsTurns = hello.tellsTurns ?? false;
       this.info = infoOf(id, hello, credential);
       this.api = hello.api && this.info.runsApi ? new HermesApi(hello.api.url, hello.api.key) : null;
     }
-    const reports = new Reports(needs, this.runs, this, link, hello, this.askerOf(hello), () => {
+    const synced = (): void => {
       // Linked means that the queue is in step with the gateway, not just that a socket is open.
       if (slot !== GATEWAY || !isCurrent()) return;
       this.setLinked(true);
       this.runs.resume(this);
-    });
+    };
+    const reports = new Reports(needs, this.runs, this, link, hello, this.askerOf(hello), synced, this.heard);
     this.links.set(slot, { link, reports });
     link.once("closed", () => isCurrent() && this.release(slot));
   }
@@ -84,6 +89,11 @@ export class PluginGateway implements RunHost, GrantKeeper {
     return (
       this.links.get(GATEWAY)?.link.request(request) ?? Promise.reject(new ShoninError("source_offline"))
     );
+  }
+
+  /** If two processes have held a session, such as one that was resumed, the later link has it. */
+  hostOf(session: string): SessionHost | undefined {
+    return [...this.links.values()].map(({ reports }) => reports.turns.hostOf(session)).findLast(Boolean);
   }
 
   /** The hook has reported the call itself, so the stream adds only that it came this way too. */

@@ -60,6 +60,10 @@ export class Gateways extends EventEmitter<{ changed: [] }> {
     );
   }
 
+  get(id: string): KnownGateway | undefined {
+    return this.known.get(id);
+  }
+
   add(gateway: KnownGateway): void {
     this.known.set(gateway.info.id, gateway);
   }

@@ -2,6 +2,7 @@
 import { z } from "zod";
 import { Choice } from "./ask.js";
 import { Arguments, Call, Question } from "./call.js";
+import { TurnEnd } from "./sessions.js";
 
 const Key = z.string().min(1).max(200);
 /** Coerced, since a time may have more digits than a double keeps. */
@@ -60,6 +61,7 @@ export const Hello = z.object({
   approvals: z.object({ mode: z.string(), timeoutSeconds: z.number() }).nullable(),
   answerEverywhere: z.boolean(),
   countsDevices: z.boolean().optional().describe("It wants the `devices` frame."),
+  tellsTurns: z.boolean().optional().describe("It sends a `session` frame for the turns of every run."),
   problems: z.array(z.string()),
 });
 export type Hello = z.infer<typeof Hello>;
@@ -93,13 +95,56 @@ export const Report = z.object({
   ]),
   deciding: z.boolean().describe("A decision has been applied, and Hermes has not yet confirmed it."),
   ending: Ending.nullable(),
+  atDesk: z.boolean().optional().describe("Its terminal had just been typed at."),
+  tellsResult: z.boolean().optional().describe("A `result` frame follows when the call is over."),
+  repoMoved: z.boolean().optional(),
 });
 export type Report = z.infer<typeof Report>;
+
+const News = z.object({
+  news: Key.optional().describe("The plugin sends this frame on each new link, until an `ack` has this key."),
+});
+
+export const HostedSession = z.object({
+  id: z.string().describe("The plugin's own name for it, which `reply` and `interrupt` give back."),
+  origin: Origin,
+  takesReply: z.boolean(),
+});
+export type HostedSession = z.infer<typeof HostedSession>;
+
+export const SessionFrame = News.extend({
+  type: z.literal("session"),
+  ...HostedSession.shape,
+  event: orUnknown(["prompt", ...TurnEnd.options, "ended"]),
+  text: z.string().optional().describe("The prompt, or the turn's last words."),
+  isReply: z.boolean().optional().describe("The prompt came from a device, by `reply`."),
+  atDesk: z.boolean().optional(),
+  folder: z.string().nullish(),
+  repo: z.string().nullish(),
+  branch: z.string().nullish(),
+});
+export type SessionFrame = z.infer<typeof SessionFrame>;
+
+export const Standing = HostedSession.extend({
+  lastTurn: orUnknown(TurnEnd.options).nullable().describe("Null while a turn runs."),
+});
+export type Standing = z.infer<typeof Standing>;
 
 export const PluginFrame = z.discriminatedUnion("type", [
   Hello,
   Report,
-  z.object({ type: z.literal("synced") }).describe("Every ask that the plugin knows has now been reported."),
+  SessionFrame,
+  z
+    .object({ type: z.literal("synced"), sessions: z.array(Standing).optional() })
+    .describe("Every ask that the plugin knows has now been reported, and these are its sessions."),
+  z.object({ type: z.literal("repo_moved"), key: Key }),
+  News.extend({
+    type: z.literal("result"),
+    key: Key,
+    failed: z.boolean().nullable(),
+    exitCode: z.int().nullable(),
+    output: z.string(),
+  }),
   z.object({ type: z.literal("arrived"), key: Key, via: z.string() }),
   z.object({ type: z.literal("ended"), key: Key, ending: Ending }),
   z.object({
@@ -108,7 +153,7 @@ export const PluginFrame = z.discriminatedUnion("type", [
     decision: z.string(),
     why: orUnknown(["stale", "invalid"]),
   }),
-  z.object({
+  News.extend({
     type: z.literal("activity"),
     origin: Origin.pick({ platform: true, session: true, chat: true }),
     kind: orUnknown(["reply", "tool_started", "tool_finished", "tool_failed", "turn_ended", "turn_failed"]),
@@ -130,6 +175,10 @@ export const HermesGrants = z.array(z.object({ class: z.string(), session: z.str
 export const Request = z.discriminatedUnion("op", [
   z.object({ op: z.literal("send"), chat: z.string(), chatName: z.string(), text: z.string() }),
   z.object({ op: z.literal("stop"), chat: z.string() }),
+  z
+    .object({ op: z.literal("reply"), id: z.string(), text: z.string() })
+    .describe("It is answered once the session's next turn has begun."),
+  z.object({ op: z.literal("interrupt"), id: z.string() }),
   z.object({ op: z.literal("grants") }),
   z
     .object({
@@ -152,7 +201,7 @@ export const BridgeFrame = z.discriminatedUnion("type", [
   }),
   z
     .object({ type: z.literal("ack"), key: Key })
-    .describe("Its ending is committed: the plugin may forget it."),
+    .describe("The ending or the news with this key is committed: the plugin may forget it."),
   z
     .object({ type: z.literal("devices"), paired: z.int() })
     .describe("Follows the hello, and each change. With none paired, the plugin holds no call."),

@@ -11,6 +11,11 @@ export function isRun({ platform, session }: Pick<Origin, "platform" | "session"
   return platform === API_PLATFORM && /^run_\w+$/.test(session);
 }
 
+/** A reply to a run is a later turn of the run's conversation, and Hermes's runs know nothing of it. */
+export function isRunItself(origin: Origin): boolean {
+  return isRun(origin) && origin.kind !== "api";
+}
+
 export function conversationIdOf(
   gateway: string,
   origin: Pick<Origin, "platform" | "session" | "chat">,

@@ -1,5 +1,5 @@
 // Reads the plugin's reports as requests, and its endings as outcomes.
-import type { Choice } from "../protocol/ask.js";
+import type { Ask, Choice } from "../protocol/ask.js";
 import type { Ending, Origin, Report } from "../protocol/link.js";
 import type { Outcome } from "../queue/record.js";
 import type { AskRequest } from "../queue/request.js";
@@ -24,6 +24,8 @@ export function requestOf(report: Report, reporter: Reporter): AskRequest {
     subject,
     conversation: { id: conversationIdOf(reporter.gateway, origin), name: conversationNameOf(origin) },
     via,
+    atDesk: report.atDesk || undefined,
+    tellsResult: report.tellsResult || undefined,
     createdAt: time(report.at),
     expiresAt: time(report.deadline),
   };
@@ -62,8 +64,16 @@ function hasNoOwnPrompt({ platform }: Origin, shared: boolean): boolean {
 }
 
 /** `conversation` is where the ask was made, and so where any answer but ours was given. */
-export function outcomeOf(ending: Ending, conversation: string): Outcome {
-  return { ...howItEnded(ending, conversation), waitedMs: ending.waited && Math.round(ending.waited * 1000) };
+export function outcomeOf(ending: Ending, conversation: string, session?: Ask["session"]): Outcome {
+  const waitedMs = ending.waited && Math.round(ending.waited * 1000);
+  return { ...howItEnded(ending, withoutLabel(conversation, session)), waitedMs };
+}
+
+/** The repo and the task say nothing of who answered. */
+function withoutLabel(name: string, session: Ask["session"]): string {
+  const { repo, task } = session ?? {};
+  const start = repo && name.startsWith(`${repo}, `) ? repo.length + 2 : 0;
+  return name.slice(start, task && name.endsWith(`: ${task}`) ? -task.length - 2 : undefined);
 }
 
 function howItEnded({ how, choice, decision }: Ending, conversation: string): Outcome {

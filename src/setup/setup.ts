@@ -29,6 +29,8 @@ export interface SetupOptions extends ListenOptions {
   /** Returns to the default, which lies between `answerEverywhere` and its opposite. */
   answerWhereSafe?: true;
   askUnattended?: boolean;
+  /** Hermes then sends nothing but its asks, and what is said in the chats and runs that Shōnin follows. */
+  asksOnly?: boolean;
   /** A bridge that the plugin does not start: on another host, or under another user. */
   bridgeUrl?: string | false;
   tokenFile?: string;
@@ -66,6 +68,9 @@ export async function applySetup(options: SetupOptions): Promise<void> {
 
 /** These settings change what Hermes does, which their names alone do not say. */
 const MEANINGS = {
+  send_sessions:
+    "The prompts, replies and tool calls of every Hermes conversation, and the output of the calls that you allow, " +
+    "will be sent to the bridge and your devices, with secrets masked. --asks-only leaves this off.",
   ask_unattended:
     "Webhooks, cron jobs, `hermes chat -q` and kanban workers will wait for your answer where Hermes would " +
     "block a call. --no-ask-unattended leaves this off.",
@@ -115,6 +120,10 @@ function pluginSettings(options: SetupOptions, current: SettingsFile): Record<st
       !options.answerWhereSafe && (choose(options.answerEverywhere, "answer_everywhere") ?? false),
     answer_where_safe: onByDefault(options.answerWhereSafe ?? options.answerEverywhere, "answer_where_safe"),
     ask_unattended: onByDefault(options.askUnattended, "ask_unattended"),
+    send_sessions: onByDefault(
+      options.asksOnly === undefined ? undefined : !options.asksOnly,
+      "send_sessions",
+    ),
   };
 }
 

@@ -26,7 +26,10 @@ describe.each(Object.entries(API))("a client of %s", (name, send) => {
     const reply = send(stack.gateway, shell(target.command));
     const ask = await stack.ask(target.command);
     const path = name.includes("completions") ? "/v1/chat/completions" : "/v1/responses";
-    expect(ask).toMatchObject({ offered: ["once", "deny"], conversation: { name: `API request ${path}` } });
+    expect(ask).toMatchObject({
+      offered: ["once", "deny"],
+      conversation: { name: expect.stringContaining(`API request ${path}: `) },
+    });
     expect([ask.reach, target.exists()]).toEqual([{}, true]);
     expect(await stack.phone.decide(ask, { choice: "once" })).toMatchObject({ by: { name: "phone" } });
     expect(await reply).toContain("RESULT");

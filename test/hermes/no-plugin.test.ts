@@ -56,6 +56,15 @@ test.each([
   expect(target.exists()).toBe(kept);
 });
 
+test("a run is a session, which can be stopped and says why it takes no reply", async () => {
+  const target = stack.target();
+  const id = await stack.begin("run", `Tidy up. ${shell(target.command)}`);
+  expect((await stack.ask(id)).session).toMatchObject({ id, task: expect.stringMatching(/^Tidy up/) });
+  await stack.phone.call("sessions.stop", { id });
+  expect([(await stack.session(id, "finished")).lastTurn, target.exists()]).toEqual(["stopped", true]);
+  await expect(stack.phone.call("sessions.reply", { id, text: "go on" })).rejects.toThrow("Only the plugin");
+});
+
 test("an answer whose ask has gone meanwhile does not run the next one, where Hermes heeds ids", async () => {
   const heedsIds = mentions("gateway/platforms/api_server.py", "api_server_runs");
   const [a, b] = [stack.target(), stack.target()];
@@ -64,7 +73,7 @@ test("an answer whose ask has gone meanwhile does not run the next one, where He
     script(...[a, b].map(({ command }): any => ["terminal", { command }])),
   );
   const first = await stack.ask(a.command);
-  const run = first.conversation.name;
+  const run = conversation.split("/").at(-1);
   // With the stream frozen, the bridge does not learn that another client has answered.
   if (heedsIds) proxy.freeze("/events");
   await stack.api("POST", `/v1/runs/${run}/approval`, { choice: "deny" });

@@ -77,7 +77,7 @@ test("a platform without buttons is answerable on a device", async () => {
 
 test("its own prompt stays answerable, and the card closes saying where it was answered", async () => {
   const { target, ask } = await askOnIrc("first");
-  expect(ask).toMatchObject({ via: ["hook"], conversation: { name: "irc first" } });
+  expect(ask).toMatchObject({ via: ["hook"], conversation: { name: expect.stringMatching(/^irc first: /) } });
   expect(target.exists()).toBe(true);
   await say("first", "/approve");
   expect(await stack.closed(ask)).toMatchObject({

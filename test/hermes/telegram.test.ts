@@ -33,7 +33,7 @@ test("a device answers with no setting; the buttons go, and one that is left ove
   const first = await prompted(a);
   expect(first.card).toMatchObject({
     offered: first.card.choices,
-    conversation: { name: "telegram Person 1" },
+    conversation: { name: expect.stringMatching(/^telegram Person 1: /) },
   });
   await stack.phone.decide(first.card, { choice: "deny" });
   const second = await prompted(b);

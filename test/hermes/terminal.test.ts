@@ -12,6 +12,7 @@ import { python, resultOf, runs, venv } from "../support/hermes.js";
 import { Terminal } from "../support/pty.js";
 import { scratchFolder, until } from "../support/scratch.js";
 import { Stack } from "../support/stack.js";
+import { expectPlainReplies } from "./replies.js";
 
 const stack = new Stack();
 let serial = 0;
@@ -87,7 +88,7 @@ describe("the CLI", () => {
     const ask = await stack.ask(allowed.command);
     expect(ask).toMatchObject({
       offered: ["once", "session", "always", "deny"],
-      conversation: { name: "Hermes CLI" },
+      conversation: { name: expect.stringMatching(/^Hermes CLI: do task/) },
     });
     expect(await stack.phone.decide(ask, { choice: "once" })).toMatchObject({ by: { name: "phone" } });
     await stack.phone.decide(await stack.ask(denied.command), { choice: "deny", text: "keep that one" });
@@ -138,6 +139,18 @@ describe("the CLI", () => {
     expect([first, covered, after].map(({ exists }) => exists())).toEqual([false, false, true]);
   });
 
+  test("a device replies and stops, and what is half typed at the terminal stays", async () => {
+    const { id } = await stack.session("do task 1 ", "finished");
+    cli.type("half a thought");
+    await cli.shows("half a thought");
+    await stack.phone.call("sessions.reply", { id, text: "!touch by-bang" });
+    await stack.session(id, "finished");
+    await cli.shows(/!touch by-bang.*❯ half a thought/s);
+    cli.type("\x15");
+    await expectPlainReplies(stack, id, "!touch by-bang");
+    expect(existsSync(join(stack.gateway.workspace, "by-bang"))).toBe(false);
+  });
+
   test("Ctrl-C at the panel closes the card, and nothing runs", async () => {
     const target = stack.target();
     await say(run(target));
@@ -156,10 +169,16 @@ describe("the CLI", () => {
     const ask = await stack.ask(target.command);
     expect(ask).toMatchObject({
       offered: ["once", "always", "deny"],
-      conversation: { name: "Hermes CLI (subagent)" },
+      conversation: { name: expect.stringContaining("Hermes CLI (subagent)") },
     });
     await stack.phone.decide(ask, { choice: "once" });
     await expect.poll(target.exists).toBe(false);
+  });
+
+  test("its session ends when it is killed", async () => {
+    const [{ id, reply }] = await stack.phone.call("sessions.list", {});
+    await cli.close("SIGKILL");
+    expect([reply.can, (await stack.session(id, "ended")).reply.can]).toEqual([true, false]);
   });
 });
 
@@ -188,7 +207,10 @@ if (runs("import sys; sys.version_info >= (3, 14) or __import__('tui_gateway.ser
     });
 
     const first = await stack.ask(byDevice.command);
-    expect(first).toMatchObject({ offered: first.choices, conversation: { name: "Hermes TUI" } });
+    expect(first).toMatchObject({
+      offered: first.choices,
+      conversation: { name: expect.stringMatching(/^Hermes TUI: do task/) },
+    });
     await stack.phone.decide(first, { choice: "once" });
     const second = await stack.ask(byTui.command);
     await until(() =>
@@ -205,5 +227,7 @@ if (runs("import sys; sys.version_info >= (3, 14) or __import__('tui_gateway.ser
     await stack.phone.decide(await stack.ask(path), { choice: "deny" });
     await resultOf(stack.gateway, path);
     expect([byDevice.exists(), byTui.exists(), existsSync(path)]).toEqual([false, false, false]);
+    await stack.session(first.conversation.id, "finished");
+    await expectPlainReplies(stack, first.conversation.id, byDevice.command);
   });
 }

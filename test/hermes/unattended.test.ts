@@ -22,10 +22,10 @@ beforeAll(async () => {
 afterAll(() => stack?.close());
 
 test.each([
-  ["webhook", /^webhook deploy$/],
-  ["cron", /^cron job \w+$/],
-  ["query", /^hermes chat -q$/],
-  ["kanban", /^kanban task t_\w+$/],
+  ["webhook", /^webhook deploy: CALL/],
+  ["cron", /^cron job \w+: CALL/],
+  ["query", /^hermes chat -q: CALL/],
+  ["kanban", /^kanban task t_\w+: /],
 ])("%s: a card says where it came from, and each answer settles its own call", async (source, name) => {
   const [denied, allowed] = [stack.target(), stack.target()];
   const steps = [denied, allowed].map(({ command }): any => ["terminal", { command }]);
@@ -36,6 +36,7 @@ test.each([
     conversation: { name: expect.stringMatching(name) },
   });
   expect([first.reach, first.source.id]).toEqual([{}, stack.phone.gateways[0].id]);
+  expect((await stack.session(first.session?.id, "waiting")).reply.note?.en).toContain("takes no reply");
   await stack.phone.decide(first, { choice: "deny", text: "not that one" });
   expect(await resultOf(stack.gateway, denied.command)).toContain("not that one");
   const closed = await stack.phone.decide(await stack.ask(allowed.command), { choice: "once" });
@@ -43,6 +44,10 @@ test.each([
   await resultOf(stack.gateway, allowed.command);
   expect([denied.exists(), allowed.exists(), reviews]).toEqual([true, false, []]);
   expect(stack.phone.gateways).toMatchObject([{ linked: true }]);
+  const over = async () =>
+    (await stack.phone.call("sessions.list", {})).find(({ id }) => id === first.session?.id);
+  await expect.poll(over).toMatchObject({ lastTurn: "done", reply: { can: false } });
+  expect((await stack.closed(closed)).result).toMatchObject({ failed: false, exitCode: 0 });
 });
 
 test("a query that a chat's own command starts is still a query", async () => {
@@ -50,7 +55,10 @@ test("a query that a chat's own command starts is still a query", async () => {
   const query = `${stack.gateway.hermes} chat -Q -q ${shell(target.command)}`;
   const conversation = await stack.begin("chat", shell(query));
   const ask = await stack.ask(target.command);
-  expect(ask).toMatchObject({ offered: ["once", "deny"], conversation: { name: "hermes chat -q" } });
+  expect(ask).toMatchObject({
+    offered: ["once", "deny"],
+    conversation: { name: expect.stringMatching(/^hermes chat -q: /) },
+  });
   await stack.phone.decide(ask, { choice: "once" });
   await stack.finished(conversation);
   expect([target.exists(), reviews]).toEqual([false, []]);
@@ -147,7 +155,7 @@ test("a job of the gateway's own scheduler asks, and chats and runs still ask af
   await stack.gateway.stop();
   await stack.gateway.start();
   const ask = await stack.ask(target.command);
-  expect(ask.conversation.name).toBe(`cron job ${job}`);
+  expect(ask.conversation.name).toContain(`cron job ${job}: `);
   await stack.phone.decide(ask, { choice: "once" });
   await expect.poll(target.exists).toBe(false);
 

@@ -43,7 +43,19 @@ class LedgerTest(unittest.TestCase):
         self.assertEqual([frame["ending"]["how"] for frame in self.ledger.sent()], ["timeout"])
         self.ledger.relink()
         report, synced = self.ledger.sent()
-        self.assertEqual((report["ending"]["how"], synced), ("timeout", {"type": "synced"}))
+        self.assertEqual((report["ending"]["how"], synced["type"]), ("timeout", "synced"))
         self.ledger.acknowledge(self.ask.key)
         self.ledger.relink()
         self.assertEqual(self.ledger.sent(), [{"type": "synced"}])
+
+    def test_news_is_bounded_and_told_to_each_link_in_its_place_until_it_is_acknowledged(self):
+        ledger = Linked()
+        for number in range(600):
+            ledger.tell({"type": "activity", "number": number, "text": "x" * 100_000})
+        ledger.open(approval())
+        ledger.tell({"type": "result"})
+        ledger.acknowledge(ledger.sent()[-3]["news"])
+        ledger.relink()
+        *_, last, ask, result, _synced = sent = ledger.sent()
+        self.assertEqual((len(sent), sent[0]["number"], last["number"], len(last["text"])), (501, 101, 598, 66_000))
+        self.assertEqual((ask["type"], result["type"]), ("ask", "result"))

@@ -50,6 +50,7 @@ test("setup shows its plan, needs consent, changes nothing twice, and uninstall 
           answer_everywhere: true,
           answer_where_safe: true,
           ask_unattended: true,
+          send_sessions: true,
         },
       },
     },
@@ -95,6 +96,17 @@ test("setup lists asking about unattended calls among its changes, and remembers
   expect(await after("--ask-unattended", "--answer-everywhere")).toEqual([true, true, true]);
   expect(await after("--answer-where-safe")).toEqual([true, true, false]);
   expect((await shonin("setup", "--answer-where-safe", "--answer-everywhere")).code).toBe(2);
+});
+
+test("setup says that prompts, replies and output will be sent, and remembers --asks-only", async () => {
+  const { shonin, config } = given("model: x\n");
+  expect((await shonin("setup", "--dry-run")).stdout).toMatch(/The prompts, replies.*output.*--asks-only/);
+  const sends: boolean[] = [];
+  for (const flags of [["--asks-only"], [], ["--no-asks-only"]]) {
+    await shonin("setup", "--yes", ...flags);
+    sends.push(config().platforms.shonin.extra.send_sessions);
+  }
+  expect(sends).toEqual([false, false, true]);
 });
 
 test("setup warns of a backend whose commands never ask", async () => {
@@ -198,6 +210,7 @@ test("a remote bridge replaces the command, and can be switched off again", asyn
     answer_everywhere: false,
     answer_where_safe: true,
     ask_unattended: true,
+    send_sessions: true,
   });
   await setUp({ bridgeUrl: false });
   expect(Object.keys(config().platforms.shonin.extra)).toEqual([
@@ -207,6 +220,7 @@ test("a remote bridge replaces the command, and can be switched off again", asyn
     "answer_everywhere",
     "answer_where_safe",
     "ask_unattended",
+    "send_sessions",
   ]);
 });
 

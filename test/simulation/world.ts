@@ -216,7 +216,7 @@ export class World {
     };
     const { queue, intake } = this;
     const logger = { error: ({ err }) => err.code === "storage_failed" || this.faults.push(String(err)) };
-    const needs: any = { queue, intake, logger };
+    const needs: any = { queue, intake, logger, sessions: { get() {} } };
     const hello: any = helloFrame({ boot: `${this.gateway.boot}` });
     const who = { source: SOURCE, name: "Hermes", boot: hello.boot };
     this.reports = new Reports(needs, {} as any, { id: "gw" } as any, link, hello, who, () => {});

@@ -113,6 +113,19 @@ export class Stack {
     return activity.flatMap(({ kind, text }) => (kind === "reply" ? [text] : [])).join("\n");
   }
 
+  /** The session with this id, or with this text in its task, once it is in this state. */
+  session(idOrTask, state) {
+    let found;
+    return until(async () => {
+      const all = await this.phone.call("sessions.list", {});
+      found = all.find(({ id, task }) => id === idOrTask || task?.includes(idOrTask));
+      return found?.state === state && found;
+    }).catch(() => {
+      console.error(this.gateway.output().slice(-6000));
+      throw new Error(`The session ${idOrTask} never was ${state}: ${JSON.stringify(found)}`);
+    });
+  }
+
   /** Denies whatever still waits. The device's own list may lag behind the bridge's. */
   async denyAll() {
     for (const ask of await this.phone.call("asks.list", {})) {

@@ -44,7 +44,7 @@ export class DirectAsks implements Source, RunHost {
 
   constructor(
     private readonly needs: HermesNeeds,
-    private readonly source: Ask["source"],
+    readonly source: Ask["source"],
     readonly api: HermesApi,
     private readonly ids: RequestIds,
     private readonly timeoutMs: number,
@@ -142,7 +142,8 @@ export class DirectAsks implements Source, RunHost {
     const expiresAt = new Date(Date.now() + this.timeoutMs).toISOString();
     const newerForm = this.ids.hasNewerForm || event.prompt_id !== undefined;
     this.viewOf(run).dueAt.set(key, performance.now() + this.timeoutMs);
-    await this.channel.raise(requestOfEvent(event, { gateway: this.id, run, key, expiresAt, newerForm }));
+    const request = requestOfEvent(event, { gateway: this.id, run, key, expiresAt, newerForm });
+    await this.channel.raise({ ...request, session: this.needs.sessions.labelOf(request.conversation.id) });
   }
 
   private open(): Channel {

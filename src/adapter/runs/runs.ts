@@ -1,6 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Ask } from "../../protocol/ask.js";
 import type { Run } from "../../protocol/conversations.js";
+import type { SessionNews } from "../../queue/sessions.js";
 import { runId, splitId } from "../../send_exec_approval/conversations.js";
 import type { HermesNeeds } from "../needs.js";
 import { type HermesApi, HermesError, type RunEvent, type RunState } from "./api.js";
@@ -8,6 +10,7 @@ import { type HermesApi, HermesError, type RunEvent, type RunState } from "./api
 /** A gateway, as its runs see it. */
 export interface RunHost {
   readonly id: string;
+  readonly source: Ask["source"];
   /** Null while its API cannot be used. */
   readonly api: HermesApi | null;
   /** Each event of a run that we started, one after another. */
@@ -26,6 +29,7 @@ const FINISHED_KEPT = 100;
 export class Runs {
   private readonly runs = new Map<string, { gateway: string; status: string; announced?: string }>();
   private readonly followed = new Set<string>();
+  private readonly starting = new Set<Promise<string>>();
   private readonly stopping = new AbortController();
 
   constructor(private readonly needs: HermesNeeds) {
@@ -48,13 +52,26 @@ export class Runs {
     return this.runs.has(run);
   }
 
-  async start(host: RunHost, api: HermesApi, text: string): Promise<string> {
-    const run = await api.start(text);
-    // The stream is taken before anything that could fail, since an ask may already be on it.
-    this.follow(host, run, api);
-    this.set(run, host.id, "running");
-    this.needs.activity.add(runId(host.id, run), "said", text);
-    return run;
+  isUnderWay(run: string): boolean {
+    return this.has(run) && !FINAL.has(this.runs.get(run)?.status ?? "");
+  }
+
+  start(host: RunHost, api: HermesApi, text: string): Promise<string> {
+    const starting = api.start(text).then((run) => {
+      // The stream is taken before anything that could fail, since an ask may already be on it.
+      this.follow(host, run, api);
+      this.set(run, host.id, "running");
+      this.needs.activity.add(runId(host.id, run), "said", text);
+      this.tell(host, run, { type: "prompt", text });
+      return run;
+    });
+    this.starting.add(starting);
+    return starting.finally(() => this.starting.delete(starting));
+  }
+
+  /** The plugin's news of a run can overtake Hermes's word of its id. After this, `has` knows which are ours. */
+  async started(): Promise<void> {
+    await Promise.allSettled(this.starting);
   }
 
   /** Follows a run that another client started. Its stream is left to that client, which would lose events. */
@@ -118,15 +135,23 @@ export class Runs {
   }
 
   private async finish(host: RunHost, run: string, { status, output, error }: RunState): Promise<true> {
-    const { activity, held, hub } = this.needs;
+    const { activity, held, hub, sessions } = this.needs;
     await host.onEnd?.(run, error && status === "cancelled" ? "forgotten" : status);
     const conversation = runId(host.id, run);
     if (output) activity.add(conversation, "reply", output);
-    activity.add(conversation, error ? "turn_failed" : "turn_ended", typeof error === "string" ? error : "");
+    const why = typeof error === "string" ? error : "";
+    activity.add(conversation, error ? "turn_failed" : "turn_ended", why);
     this.set(run, host.id, status);
+    const how = error || status === "failed" ? "failed" : status === "completed" ? "done" : "stopped";
+    if (sessions.get(conversation))
+      this.tell(host, run, { type: "finished", how, text: why || (output ?? "") });
     held.endSession(host.id, run);
     hub.broadcast("grants", {});
     return true;
+  }
+
+  private tell({ id, source }: RunHost, run: string, event: SessionNews["event"]): void {
+    this.needs.sessions.take({ id: runId(id, run), source, name: run, event });
   }
 
   private set(run: string, gateway: string, status: string): void {

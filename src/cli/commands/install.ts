@@ -24,6 +24,8 @@ export function addInstallCommands(program: Command): void {
       "ask you about calls of webhooks, cron jobs, chat -q and kanban (the default)",
     )
     .option("--no-ask-unattended", "leave those calls to Hermes, which blocks them")
+    .option("--asks-only", "send no prompts, replies or output, except those of Shōnin's own chats")
+    .option("--no-asks-only", "send them, so that every conversation is a session (the default)")
     .option("--public-url <url>", "the address at which a proxy or tunnel serves the bridge", httpUrl)
     .option("--no-public-url", "forget it")
     .option("--lan", "serve HTTPS on the local network, with a self-signed certificate")
