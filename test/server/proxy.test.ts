@@ -44,7 +44,7 @@ afterAll(async () => {
 test("a phone pairs and answers through nginx, whose log never sees the code", async () => {
   expect(new URL(page.url()).origin).toBe(origin);
   const { target, conversation } = await raise();
-  await allow(page);
+  await press(page, ".press.allow");
   await stack.finished(conversation);
   expect(target.exists()).toBe(false);
   const log = readFileSync(join(folder, "access.log"), "utf8");
@@ -67,7 +67,7 @@ test("past the warning of --lan a phone pairs and answers, and is told why it ha
   await phone.locator("#proceed-link").click();
   await connected(phone);
   const { target, conversation } = await raise();
-  await allow(phone);
+  await press(phone, ".press.allow");
   await stack.finished(conversation);
   expect(target.exists()).toBe(false);
 
@@ -100,12 +100,12 @@ describe("with a passkey", () => {
   test("a smart-denied ask runs only once the finger is recognised", async () => {
     const { target, conversation } = await raise("smartdeny");
     await finger.recognises(false);
-    await allow(page);
+    await allowDespiteRisk(page);
     await sees(page, ".dock [role=alert]", "パスキーを確認できませんでした");
     await inspect(page, "passkey-failed");
     expect([stack.phone.asks[0].state, target.exists()]).toEqual(["waiting", true]);
     await finger.recognises(true);
-    await allow(page);
+    await allowDespiteRisk(page);
     await stack.finished(conversation);
     expect(target.exists()).toBe(false);
   });
@@ -169,8 +169,8 @@ function press(on: Page, selector: string) {
   return on.locator(`${selector}[aria-disabled=false]`).click();
 }
 
-/** Deleting a folder is high risk, so it takes a second step. */
-async function allow(on: Page) {
+/** A smart-denied call is high risk, so it takes a second step. */
+async function allowDespiteRisk(on: Page) {
   await press(on, ".press.allow");
   await press(on, ".press.allow-risk");
 }

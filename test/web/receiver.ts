@@ -1,5 +1,5 @@
 // A paired browser, and what the receiver's tests do with it.
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Browser, Page } from "playwright-core";
@@ -96,10 +96,9 @@ export async function cardFor(page: Page, text: string) {
   await page.locator(".card", { hasText: text }).locator(".deny[aria-disabled=false]").waitFor();
 }
 
-/** Starts a chat in which Hermes asks to delete a new folder. It is a temporary one, so one press allows that. */
+/** Starts a chat in which Hermes asks to delete a new folder. */
 export async function askToDelete(stack, name = "t", more = "") {
-  mkdirSync(join(stack.gateway.workspace, "tmp"), { recursive: true });
-  const target = stack.target(`tmp/${name}`);
+  const target = stack.target(name);
   const conversation = await stack.begin("chat", shell(target.command + more));
   return { ...target, conversation, ask: await stack.ask(conversation) };
 }
