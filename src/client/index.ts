@@ -19,6 +19,7 @@ export type { SignedDecision } from "../protocol/decision.js";
 export type { Device, PairingOffer } from "../protocol/devices.js";
 export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.js";
 export type { Grant } from "../protocol/grants.js";
+export { picksIn, picksText, SEVERAL_NOTICE } from "../protocol/picks.js";
 export type { AskNotice, Notice, QuietHours, TurnNotice } from "../protocol/push.js";
 export type { RuleTerms, SuggestedRule } from "../protocol/rule-terms.js";
 export type { Rule, RuleChange, RulePreview } from "../protocol/rules.js";

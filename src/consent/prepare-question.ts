@@ -1,6 +1,7 @@
 // Makes a question's card. Nothing in a question runs, so all that looks like a secret is masked.
 import type { Question } from "../protocol/call.js";
 import { limits } from "../protocol/constants.js";
+import { SEVERAL_NOTICE } from "../protocol/picks.js";
 import { EMPTY_MARK } from "../protocol/shown-format.js";
 import { type Asker, askerFields, denyOnlyNotice, EXCERPT, excerptsBy, type Show } from "./fields.js";
 import type { Field } from "./format.js";
@@ -23,6 +24,7 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
     ...(tooLarge ? [denyOnlyNotice("too_large")] : []),
     { role: "question", value: show(question.text) },
     ...options.map((value): Field => ({ role: "option", value })),
+    ...(question.multiple ? [{ role: "notice", value: SEVERAL_NOTICE } as const] : []),
     ...askerFields(asker, show),
   ];
   return prepared(fields, secrets, {
@@ -35,5 +37,6 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
     risk: { level: "low", reasons: [] },
     options,
     freeText: question.freeText,
+    ...(question.multiple && { multiple: true }),
   });
 }

@@ -98,6 +98,11 @@ export const Ask = z.object({
   cautions: z.array(Caution).optional().describe("What its source has noticed since it asked."),
   canHandBack: z.boolean().describe("It can be left to the agent's own prompt."),
   canRetry: z.boolean().describe("A closed ask that offers Allow & retry."),
+  movedOn: z.boolean().optional().describe("It offers no retry because its conversation has gone on since."),
+  apartFromGateway: z
+    .boolean()
+    .optional()
+    .describe("Its Hermes process takes answers with the gateway down."),
   holder: z.enum(["owner", "supervisor"]).describe("Whose turn it is. The owner can always answer first."),
   confirmation: z
     .enum(["applied", "delivered"])

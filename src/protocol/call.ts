@@ -76,5 +76,9 @@ export const Question = z.object({
   text: z.string(),
   options: z.array(z.string()).max(100),
   freeText: z.boolean().describe("Whether an answer that is none of the options is accepted."),
+  multiple: z
+    .boolean()
+    .optional()
+    .describe("Several options can be picked. The answer's text is then their numbers, such as `1, 3`."),
 });
 export type Question = z.infer<typeof Question>;

@@ -36,5 +36,9 @@ export const Card = z.object({
   denyOnly: DenyOnlyCause.nullable().describe("Set when the call is not shown in full."),
   options: z.array(z.string()).describe("A question's options."),
   freeText: z.boolean().describe("Whether a question takes an answer that is none of its options."),
+  multiple: z
+    .boolean()
+    .optional()
+    .describe("Set if several options can be picked, by answering with their numbers, such as `1, 3`."),
 });
 export type Card = z.infer<typeof Card>;

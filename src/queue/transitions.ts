@@ -28,6 +28,7 @@ export function raised(draft: AskDraft, id: string, seq: number, nowMs: number):
     suggestedRules: [],
     canHandBack: draft.canHandBack ?? false,
     canRetry: false,
+    ...(draft.route !== undefined && { apartFromGateway: true }),
     holder: "owner",
     confirmation: draft.confirmation ?? "applied",
     via: draft.via,

@@ -2,6 +2,7 @@
 import type { Ask } from "../protocol/ask.js";
 import type { DecisionMessage } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
+import { picksIn } from "../protocol/picks.js";
 
 export type Intent = Pick<DecisionMessage, "choice" | "digest" | "grant" | "text" | "option">;
 
@@ -25,7 +26,8 @@ export function checkIntent(ask: Ask, intent: Intent): void {
       throw new ShoninError("bad_request", "The text is not that option's.");
   } else if (choice === "answer") {
     if (!text?.trim()) throw new ShoninError("bad_request", "An answer needs text.");
-    if (!ask.card.freeText && optionOf(ask, intent) === null) {
+    const picksSeveral = ask.card.multiple && picksIn(text, ask.card.options);
+    if (!ask.card.freeText && !picksSeveral && optionOf(ask, intent) === null) {
       throw refusal("not_offered", `Answer with one of: ${ask.card.options.join(", ")}.`);
     }
   }

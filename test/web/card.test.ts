@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { script } from "../../src/cli/demo/scripted-model.js";
+import { script, shell } from "../../src/cli/demo/scripted-model.js";
 import { readShown } from "../../src/client/index.js";
 import { launchBrowser } from "../support/browser.js";
 import { Stack } from "../support/stack.js";
@@ -155,29 +155,28 @@ test("a smart-denied ask has no notch, and a hold on it does nothing; escapes an
   expect((await stack.closed(target.ask)).state).toBe("denied");
 });
 
-test("許可 waits for the end of a long call; 差分 opens its diff; a stale allow leaves it waiting", async () => {
+test("許可 waits for the end of a long diff; a stale allow leaves it waiting", async () => {
   const path = join(stack.gateway.workspace, "notes.txt");
   const lines = Array.from({ length: 60 }, (_, index) => `line ${index}\n`).join("");
-  writeFileSync(path, `${lines}old\n`);
-  const conversation = await stack.begin("chat", script(["write_file", { path, content: `${lines}new\n` }]));
+  const content = lines.replaceAll("line", "row");
+  writeFileSync(path, lines);
+  const conversation = await stack.begin("chat", script(["write_file", { path, content }]));
   await cardFor(page, "notes.txt");
   await button(page, "許可").tap({ force: true });
   await inspect(page, "long");
   expect(await button(page, "許可").isDisabled()).toBe(true);
-  await button(page, /^差分/).tap();
-  await sees(page, ".diff .removed", "-old");
-  await sees(page, ".diff .added", "+new");
-  await inspect(page, "diff");
+  await sees(page, ".diff-line.removed", "line 59");
+  await sees(page, ".diff-line.added", "row 59");
   await page.locator(".end").scrollIntoViewIfNeeded();
 
   writeFileSync(path, "edited meanwhile\n");
   await button(page, "許可").tap();
   await sees(page, ".problem", "対象が変わった");
   await inspect(page, "stale");
-  writeFileSync(path, `${lines}old\n`);
+  writeFileSync(path, lines);
   await button(page, "許可").tap();
   await stack.finished(conversation);
-  expect(readFileSync(path, "utf8")).toBe(`${lines}new\n`);
+  expect(readFileSync(path, "utf8")).toBe(content);
 });
 
 test("a question shows its options, and no 許可", async () => {
@@ -262,4 +261,17 @@ test("after a lost reply nothing is offered until Re-read, and the warning stays
   await stack.finished(target.conversation);
   expect(target.exists()).toBe(false);
   await flaky.close();
+});
+
+test("an expired call loses its retry, and says why, once its chat has gone on", async () => {
+  stack.configure(["approvals", "timeout"], 1);
+  const conversation = await stack.begin("chat", shell(stack.target("stale").command), "goes-on");
+  await stack.finished(conversation);
+  stack.configure(["approvals", "timeout"], 120);
+  const { asks } = await stack.phone.call("log.list", { state: "expired" });
+  await page.evaluate((id) => (location.hash = `#ask=${id}`), asks.at(-1)?.id);
+  await button(page, "許可して再試行").waitFor();
+  await stack.begin("chat", "Never mind.", "goes-on");
+  await sees(page, ".dock", "会話が先に進んだため、再試行できません");
+  expect(await page.locator(".allow").count()).toBe(0);
 });

@@ -2,11 +2,13 @@
 
 import { signal } from "@preact/signals";
 import { render, type VNode } from "preact";
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { noteOn } from "./card/answer.js";
 import { useSeen, useSettled } from "./card/guards.js";
+import { obstacleTo } from "./card/obstacle.js";
 import { PressButton } from "./card/press-button.js";
 import { isHighRisk, RiskBadge } from "./card/risk.js";
-import { inLanguage, language, t } from "./language.js";
+import { language, t } from "./language.js";
 import { type Ask, readShown, type ShownField } from "./sdk.js";
 import { online, waiting } from "./state/bridge.js";
 import {
@@ -18,12 +20,14 @@ import {
   refusalOf,
   sending,
   surprise,
+  watch,
 } from "./state/decisions.js";
 import { go, goHome, parked } from "./state/route.js";
-import { Figure, HoldTimer, Problem } from "./ui/parts.js";
+import { Figure, Problem } from "./ui/parts.js";
 import { Marked } from "./ui/text.js";
+import { TimeLeft } from "./ui/time-left.js";
 import { useAction } from "./ui/use-query.js";
-import { verdictOf } from "./wording.js";
+import { agentOf, gistOf, verdictOf } from "./wording.js";
 
 declare const documentPictureInPicture: {
   requestWindow(size: { width: number; height: number }): Promise<Window>;
@@ -33,15 +37,39 @@ declare const documentPictureInPicture: {
 const CUFF_CHARACTERS = 140;
 const floating = signal<Window | null>(null);
 
-/** The fields of a call that the cuff can show whole and that needs no word of warning; otherwise null. */
-function shortCall(ask: Ask): ShownField[] | null {
-  if (ask.state !== "waiting" || !ask.offered.includes("once") || ask.card.warnings.length > 0) return null;
-  if (isHighRisk(ask) || doubts.value[ask.id] || refusalOf(ask.id)) return null;
-  const aboutIt = ["agent", "conversation", "reason", "claim"];
-  const fields = readShown(ask.shown).filter(({ role }) => !aboutIt.includes(role));
+/** The call itself, without what is only said about it. */
+function callOf({ shown }: Ask): ShownField[] {
+  return readShown(shown).filter(({ role }) => !["agent", "conversation", "reason", "claim"].includes(role));
+}
+
+function tooLong(): string {
+  return t("It is too long to show here.", "長いため、ここには表示できません。");
+}
+
+/** The cuff has buttons only for a call that it can show whole, and that needs no word of warning. */
+function whyNoButtons(ask: Ask): string | undefined {
+  if (ask.state !== "waiting") return verdictOf(ask);
+  if (ask.offered.length === 0) return t("It is answered at the agent.", "エージェント側で答える確認です。");
+  if (ask.kind === "question") return t("A question is answered on its card.", "質問にはカードで答えます。");
+  if (isHighRisk(ask))
+    return t("High risk is allowed only on the card.", "高リスクはカードでだけ許可できます。");
+  if (doubts.value[ask.id] || refusalOf(ask.id)) {
+    return t("Your last answer did not settle it.", "前回の回答では決まりませんでした。");
+  }
+  if (noteOn(ask)) return t("Your note is on its card.", "カードに書きかけのひとことがあります。");
+  const fields = callOf(ask);
+  const has = (wanted: ShownField["role"]): boolean => fields.some(({ role }) => role === wanted);
+  if (has("diff")) return t("An edit is read on its card.", "編集の差分はカードで確認します。");
+  if (
+    ask.card.warnings.length > 0 ||
+    ask.cautions?.length ||
+    has("notice") ||
+    !ask.offered.includes("once")
+  ) {
+    return t("Its card has something to tell you first.", "先にカードの注意を読んでください。");
+  }
   const text = fields.map(({ name, value }) => name + value).join("");
-  const isPlain = fields.every(({ role }) => role === "tool" || role === "argument" || role === "folder");
-  return isPlain && text.length <= CUFF_CHARACTERS && !text.includes("\n") ? fields : null;
+  return text.length > CUFF_CHARACTERS || text.includes("\n") ? tooLong() : undefined;
 }
 
 function unfold(): void {
@@ -127,11 +155,16 @@ function Pal(): VNode {
         ask && <Cuff key={ask.id} ask={ask} />
       )}
       <button type="button" class="perch" onClick={count > 0 ? openCard : unfold}>
+        {/* Its key makes each new ask start the waves again. */}
+        {count > 0 && <span class="waves" key={waiting.value.at(-1)?.id} />}
         <Figure count={count} />
         <span class="unseen">
           {t(`Open Shōnin: ${count} waiting`, `Shōnin を開く（承認待ち ${count}件）`)}
         </span>
       </button>
+      <span class="unseen" role="status">
+        {count > 0 && t(`${count} waiting`, `承認待ち ${count}件`)}
+      </span>
     </div>
   );
 }
@@ -140,12 +173,20 @@ function Cuff({ ask }: { ask: Ask }): VNode {
   const cuff = useRef<HTMLDivElement>(null);
   const [end, seen] = useSeen();
   const inFlight = sending.value.find(({ id }) => id === ask.id);
-  const fields = shortCall(inFlight ?? ask);
-  const ready = useSettled(cuff, [ask.state, !fields, seen === false].join()) && !inFlight;
+  const unfit = obstacleTo(ask) ?? whyNoButtons(inFlight ?? ask);
+  const fields = unfit ? null : callOf(ask);
+  const why = unfit ?? (seen === false && tooLong());
+  const ready = useSettled(cuff, [ask.state, !why].join()) && !inFlight;
+  useLayoutEffect(() => watch(ask.id), []);
   return (
     <div class="cuff" ref={cuff}>
-      <HoldTimer ask={ask} />
-      <RiskBadge ask={ask} />
+      <div class="cuff-top">
+        <span class="hint">
+          <Marked text={[agentOf(ask), ask.session?.repo].filter(Boolean).join(" · ")} />
+        </span>
+        <RiskBadge ask={ask} />
+        <TimeLeft ask={ask} />
+      </div>
       <div class="glimpse">
         {fields ? (
           fields.map(({ role, name, value }) => (
@@ -160,12 +201,13 @@ function Cuff({ ask }: { ask: Ask }): VNode {
           ))
         ) : (
           <p class="gist">
-            <Marked text={inLanguage(ask.card.summary)} />
+            <Marked text={gistOf(ask)} />
           </p>
         )}
         <div class="end" ref={end} />
       </div>
-      {fields && seen !== false ? (
+      {why && <p class="hint why-not">{why}</p>}
+      {!why ? (
         <div class="buttons">
           <PressButton kind="deny" ready={ready} onPress={() => void decide([ask], { choice: "deny" })}>
             {t("Deny", "やめて")}

@@ -1,21 +1,45 @@
 // Outcomes and errors, in the person's words.
-import { duration, t } from "./language.js";
+import { duration, inLanguage, t } from "./language.js";
 import { type Ask, type Cause, type Decider, type ErrorCode, ShoninError } from "./sdk.js";
+
+export function agentOf({ source }: Ask): string {
+  return source.agent === "hermes" ? "Hermes" : source.name;
+}
+
+/** What an ask is about, in one line. It is escaped. */
+export function gistOf({ kind, card }: Ask): string {
+  if (kind === "question") return card.specifics.replace(/(?:\\u\{a\})+/g, " ");
+  const summary = inLanguage(card.summary);
+  return summary.includes(card.specifics) ? summary : `${summary} · ${card.specifics}`;
+}
+
+/** It was not allowed here, but the agent's own prompt may have been answered first. */
+function mayHaveRun({ cautions, settledAt, state }: Ask): boolean {
+  return Boolean(settledAt && cautions?.includes("maybe_answered")) && !/^(?:allowed|answered)$/.test(state);
+}
+
+/** The class that colours an ask: its state, unless that would look better than things are. */
+export function toneOf(ask: Ask): string {
+  if (ask.ranAnyway || mayHaveRun(ask)) return "unknown";
+  return ask.result?.failed ? "failed" : ask.state;
+}
 
 /** What became of an ask, in a word or two. */
 export function verdictOf(ask: Ask): string {
   if (ask.ranAnyway) return t("Denied, but it ran", "拒否 · 実行済み");
+  const [ranEn, ranJa] = mayHaveRun(ask) ? ["may have run", "実行済みの可能性"] : ["not run", "未実行"];
+  const doubt = mayHaveRun(ask) ? t(`, ${ranEn}`, ` · ${ranJa}`) : "";
   const verdicts: Record<Ask["state"], string> = {
     waiting: ask.kind === "question" ? t("Needs an answer", "回答が必要") : t("Needs approval", "許可が必要"),
     relaying: t("Sending", "送信中"),
     unknown: t("Outcome unknown", "結果不明"),
     allowed: `${t("Allowed", "許可")} · ${scopeOf(ask)}`,
-    denied: t("Denied", "拒否"),
+    denied: t("Denied", "拒否") + doubt,
     answered: t("Answered", "回答済み"),
-    expired: t("Expired, not run", "期限切れ · 未実行"),
-    cancelled: t("Cancelled", "取り消し"),
-    handed_back: t("Handed back", "差し戻し"),
-    blocked: t("Blocked, not run", "ブロック · 未実行"),
+    expired: t(`Expired, ${ranEn}`, `期限切れ · ${ranJa}`),
+    cancelled: t("Cancelled", "取り消し") + doubt,
+    handed_back: t("Handed back", "差し戻し") + doubt,
+    blocked: t(`Blocked, ${ranEn}`, `ブロック · ${ranJa}`),
   };
   return verdicts[ask.state];
 }
@@ -112,5 +136,21 @@ export function explain(error: unknown): string {
     ),
     not_found: t("The bridge has no record of it.", "ブリッジに記録がありません。"),
   };
-  return words[error.code] ?? error.message;
+  return words[error.code] ?? (error.code === "bad_request" ? plainly(error.message) : error.message);
+}
+
+/** The bridge's validator writes for programmers, as in `name: Too big: expected string to have <=80 characters`. */
+function plainly(message: string): string {
+  const fault = /^[\w.]+: (Too big|Too small|Invalid|Unrecognized|expected)([^;]*)/.exec(message);
+  if (!fault) return message;
+  const [, kind, rest = ""] = fault;
+  const most = /<=(\d+) characters/.exec(rest)?.[1];
+  if (most)
+    return t(`That is too long. The limit is ${most} characters.`, `長すぎます。${most}文字までです。`);
+  if (/>=1 characters|^ some text/.test(rest)) return t("Type something first.", "先に入力してください。");
+  const refused = t(
+    "The bridge did not accept what was entered.",
+    "入力した内容をブリッジが受け付けませんでした。",
+  );
+  return kind === "expected" ? `${refused} It expected${rest}.` : refused;
 }

@@ -22,7 +22,7 @@ export class Retries {
 
   /** The ask, offering a retry only while its conversation has not moved on. */
   current(ask: Ask): Ask {
-    return ask.canRetry && this.resumer.hasMovedOn(ask) ? { ...ask, canRetry: false } : ask;
+    return ask.canRetry && this.resumer.hasMovedOn(ask) ? { ...ask, canRetry: false, movedOn: true } : ask;
   }
 
   async retry(proposal: Proposal): Promise<Ask> {

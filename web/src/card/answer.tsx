@@ -4,7 +4,7 @@ import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../language.js";
 import { type Ask, type Decision, limits } from "../sdk.js";
-import { Marked } from "../ui/text.js";
+import { draftOf, useDraft } from "../state/drafts.js";
 import { Lasting, lastingOffers } from "./lasting.js";
 import { Legend, PressButton } from "./press-button.js";
 import { isHighRisk } from "./risk.js";
@@ -13,18 +13,25 @@ export interface AnswerProps {
   ask: Ask;
   /** The card has been still for a moment, and a decision could be sent. */
   ready: boolean;
-  /** The end of the call has been in view. */
+  /** Nothing else stands in the way of allowing: the end of the call has been in view, and there is no note. */
   seen: boolean;
   onDecide(decision: Decision): void;
 }
 
+/** The note that goes with a denial. It says what to do instead, so while it has text nothing may allow. */
+export function noteOn({ id }: Ask): string {
+  return draftOf(`note:${id}`).trim();
+}
+
 export function ApprovalButtons({ ask, ready, seen, onDecide }: AnswerProps): VNode {
   const [revealed, setRevealed] = useState(false);
-  const [words, setWords] = useState<string | null>(null);
+  const [words, setWords] = useDraft(`note:${ask.id}`);
+  const [opened, setOpened] = useState(false);
+  const hasNote = opened || words !== "";
   const more = useRef<HTMLButtonElement>(null);
   const offers = lastingOffers(ask);
   const reveal = offers.length > 0 ? () => setRevealed(true) : undefined;
-  const deny = (): void => onDecide({ choice: "deny", ...(words?.trim() ? { text: words } : {}) });
+  const deny = (): void => onDecide({ choice: "deny", ...(words.trim() ? { text: words } : {}) });
   const choose = (decision: Decision): void => {
     setRevealed(false);
     onDecide(decision);
@@ -36,31 +43,47 @@ export function ApprovalButtons({ ask, ready, seen, onDecide }: AnswerProps): VN
 
   return (
     <>
-      {words !== null && <Instead words={words} onInput={setWords} />}
+      {hasNote && (
+        <Instead
+          words={words}
+          takesFocus={opened}
+          onInput={(typed) => {
+            setOpened(true);
+            setWords(typed);
+          }}
+        />
+      )}
+      {words.trim() && (
+        <p class="hint">
+          {t("Allowing is off while there is a note.", "ひとことがある間は、許可できません。")}
+        </p>
+      )}
       <div class="asides" inert={revealed}>
         <button
           type="button"
           class="link"
-          aria-expanded={words !== null}
-          onClick={() => setWords(words === null ? "" : null)}
+          aria-expanded={hasNote}
+          onClick={() => {
+            setOpened(!hasNote);
+            setWords("");
+          }}
         >
-          {words === null ? t("Deny with a note", "ひとこと添える") : t("Remove the note", "ひとことを消す")}
+          {!hasNote ? t("Deny with a note", "ひとこと添える") : t("Remove the note", "ひとことを消す")}
         </button>
         <HandBack ask={ask} ready={ready} onDecide={onDecide} />
-        {reveal && !ask.canHandBack && (
+        {reveal && !ask.canHandBack && !hasNote && (
           <span class="hint">{t("Hold Allow for more", "長押しで範囲を選ぶ")}</span>
         )}
       </div>
       <div class="buttons">
-        {revealed && <Lasting offers={offers} ready={ready} onChoose={choose} onClose={close} />}
+        {revealed && <Lasting offers={offers} ready={ready && seen} onChoose={choose} onClose={close} />}
         <PressButton kind="deny" ready={ready} onPress={deny}>
           <Legend en="Deny" ja="やめて" />
         </PressButton>
         {ask.offered.includes("once") && (
           <PressButton
             kind={isHighRisk(ask) ? "allow grave" : "allow"}
-            // A note says what to do instead, so while there is one the button beside it must not allow.
-            ready={ready && seen && !revealed && !words?.trim()}
+            ready={ready && seen && !revealed}
             onPress={() => onDecide({ choice: "once" })}
             onHold={reveal}
           >
@@ -85,10 +108,17 @@ export function ApprovalButtons({ ask, ready, seen, onDecide }: AnswerProps): VN
   );
 }
 
-function Instead({ words, onInput }: { words: string; onInput(words: string): void }): VNode {
+interface InsteadProps {
+  words: string;
+  /** False for a draft that has come back: a keyboard that rose by itself would cover the call. */
+  takesFocus: boolean;
+  onInput(words: string): void;
+}
+
+function Instead({ words, takesFocus, onInput }: InsteadProps): VNode {
   const box = useRef<HTMLTextAreaElement>(null);
   useLayoutEffect(() => {
-    box.current?.focus();
+    if (takesFocus) box.current?.focus();
   }, []);
   return (
     <textarea
@@ -114,44 +144,5 @@ export function HandBack({ ask, ready, onDecide }: Omit<AnswerProps, "seen">): V
     >
       {t("Answer at the agent", "エージェント側で答える")}
     </button>
-  );
-}
-
-/** A question's options and its box for other answers. They scroll with the card, since they may be many. */
-export function Options({ ask, ready, onDecide }: Omit<AnswerProps, "seen">): VNode {
-  const [text, setText] = useState("");
-  const canSend = ready && text.trim() !== "";
-  return (
-    <div class="options">
-      {ask.card.options.map((label, option) => (
-        <PressButton
-          kind="choice"
-          ready={ready}
-          onPress={() => onDecide({ choice: "answer", text: label, option })}
-        >
-          <Marked text={label} />
-        </PressButton>
-      ))}
-      {ask.card.freeText && (
-        <form
-          class="inline"
-          onSubmit={(event) => {
-            event.preventDefault();
-            if (canSend) onDecide({ choice: "answer", text, option: null });
-          }}
-        >
-          <input
-            aria-label={t("Your answer", "回答")}
-            placeholder={t("In your own words", "自分の言葉で答える")}
-            maxLength={limits.textLength}
-            value={text}
-            onInput={({ currentTarget }) => setText(currentTarget.value)}
-          />
-          <button type="submit" class="button" aria-disabled={!canSend}>
-            {t("Answer", "答える")}
-          </button>
-        </form>
-      )}
-    </div>
   );
 }

@@ -3,10 +3,12 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { inLanguage, t } from "../language.js";
-import { type Ask, readShown, type ShownField, strictView } from "../sdk.js";
+import { type Ask, readShown, SEVERAL_NOTICE, type ShownField, strictView } from "../sdk.js";
+import { Markdown } from "../ui/markdown.js";
 import { Code, Marked } from "../ui/text.js";
+import { Diff, repeatedByDiffs } from "./diff.js";
 import { RiskBadge, RiskReasons } from "./risk.js";
-import { Warnings } from "./warnings.js";
+import { Cautions, Warnings } from "./warnings.js";
 
 const HEADLINE_LENGTH = 48;
 
@@ -22,55 +24,60 @@ interface CallProps {
 
 export function Call({ ask, end, options, advice }: CallProps): VNode {
   const [strict, setStrict] = useState(false);
-  const fields = useMemo(() => readShown(strict ? strictView(ask.shown) : ask.shown), [ask.shown, strict]);
+  const [signed, setSigned] = useState(false);
+  const shown = useMemo(() => (strict ? strictView(ask.shown) : ask.shown), [ask.shown, strict]);
+  const fields = useMemo(() => {
+    const all = readShown(shown);
+    const repeated = repeatedByDiffs(all);
+    return all.filter((field) => !repeated.includes(field));
+  }, [shown]);
   const having = (...roles: ShownField["role"][]): ShownField[] =>
     fields.filter(({ role }) => roles.includes(role));
-  const { summary, specifics, commands } = ask.card;
+  const { commands, warnings } = ask.card;
   const diffs = having("diff");
-  const notices = having("notice").map(({ value }) => value);
+  const notices = having("notice").flatMap(({ value }) => (value === SEVERAL_NOTICE ? [] : value));
   const isQuestion = ask.kind === "question";
   const optionsAreButtons = options && !strict;
   const hasNonAscii = useMemo(() => /[^\n -~]/.test(ask.shown), [ask.shown]);
 
   return (
     <>
-      <RiskBadge ask={ask} />
-      <h2 class={summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary"}>
-        <Marked text={inLanguage(summary)} />
-      </h2>
-      {specifics && specifics !== summary.en && !isQuestion && (
-        <p class="specifics">
-          <Marked text={specifics} />
-        </p>
-      )}
+      <Cautions ask={ask} />
+      <Headline ask={ask} withSpecifics={!isQuestion && diffs.length === 0} />
       <RiskReasons ask={ask} besides={notices} />
       <Warnings card={ask.card} notices={notices} />
-      {diffs.length > 0 && <Diffs diffs={diffs} isWhole={!ask.card.warnings.includes("file_not_read")} />}
-      <div class="call">
-        <dl>
-          {having(
-            "tool",
-            "argument",
-            "question",
-            "folder",
-            ...(optionsAreButtons ? [] : ["option" as const]),
-          ).map((field) => (
-            <Field field={field} />
-          ))}
-        </dl>
+      {diffs.map((field) => (
+        <Diff field={field} isWhole={!warnings.includes("file_not_read")} />
+      ))}
+      <div class={isQuestion ? "call asked" : "call"}>
+        {having("question").map(({ value }) => (
+          <Question text={value} strict={strict} />
+        ))}
+        <Fields
+          fields={having("tool", "argument", "folder", ...(optionsAreButtons ? [] : ["option" as const]))}
+        />
         {end}
       </div>
       {options}
       {advice}
-      <dl class="about">
-        {[...having("reason"), ...having("claim", "agent", "conversation")].map((field) => (
-          <Field field={field} />
-        ))}
-      </dl>
-      {hasNonAscii && (
-        <button type="button" class="button" aria-pressed={strict} onClick={() => setStrict(!strict)}>
-          {t("Strict view", "厳密表示")}
+      <Fields kind="about" fields={[...having("reason"), ...having("claim", "agent", "conversation")]} />
+      <div class="views">
+        <button type="button" class="button" aria-expanded={signed} onClick={() => setSigned(!signed)}>
+          {t("Signed text", "署名する原文")}
         </button>
+        {hasNonAscii && (
+          <button type="button" class="button" aria-pressed={strict} onClick={() => setStrict(!strict)}>
+            {t("Strict view", "厳密表示")}
+          </button>
+        )}
+      </div>
+      {signed && (
+        <div class="signed" ref={bringIntoView}>
+          <pre>
+            <Marked text={shown} />
+          </pre>
+          <p class="hint">SHA-256 {ask.digest}</p>
+        </div>
       )}
       {commands.length > 1 && (
         <details class="commands">
@@ -82,6 +89,60 @@ export function Call({ ask, end, options, advice }: CallProps): VNode {
   );
 }
 
+function bringIntoView(element: HTMLElement | null): void {
+  element?.scrollIntoView({ block: "nearest" });
+}
+
+function Headline({ ask, withSpecifics }: { ask: Ask; withSpecifics: boolean }): VNode {
+  const { summary, specifics } = ask.card;
+  const size = summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary";
+  return (
+    <>
+      <RiskBadge ask={ask} />
+      <h2 class={ask.kind === "question" ? "unseen" : size}>
+        <Marked text={inLanguage(summary)} />
+      </h2>
+      {withSpecifics && !inLanguage(summary).includes(specifics) && (
+        <p class="specifics">
+          <Marked text={specifics} />
+        </p>
+      )}
+    </>
+  );
+}
+
+/** Markdown takes some characters for its own, as in `*.js` or `__init__`, so the text can be read without it. */
+function Question({ text, strict }: { text: string; strict: boolean }): VNode {
+  const [plain, setPlain] = useState(false);
+  return (
+    <>
+      {!strict && /[*_`#[~|\\]/.test(text) && (
+        <button type="button" class="button" aria-pressed={plain} onClick={() => setPlain(!plain)}>
+          {t("Plain text", "そのまま表示")}
+        </button>
+      )}
+      {plain || strict ? (
+        <p class="as-typed">
+          <Marked text={text} />
+        </p>
+      ) : (
+        <Markdown text={text} />
+      )}
+    </>
+  );
+}
+
+function Fields({ fields, kind }: { fields: ShownField[]; kind?: string }): VNode | null {
+  if (fields.length === 0) return null;
+  return (
+    <dl class={kind}>
+      {fields.map((field) => (
+        <Field field={field} />
+      ))}
+    </dl>
+  );
+}
+
 function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
   const labels: Partial<Record<ShownField["role"], string>> = {
     tool: t("Tool", "ツール"),
@@ -90,7 +151,6 @@ function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
     conversation: t("Conversation", "会話"),
     reason: t("Why it asks", "確認の理由"),
     claim: t(`Model's claim (${name})`, `モデルの申告（${name}）`),
-    question: t("Question", "質問"),
     option: t("Option", "選択肢"),
   };
   return (
@@ -99,29 +159,6 @@ function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
         <Marked text={labels[role] ?? name} />
       </dt>
       <dd>{role === "argument" || role === "folder" ? <Code text={value} /> : <Marked text={value} />}</dd>
-    </div>
-  );
-}
-
-function Diffs({ diffs, isWhole }: { diffs: ShownField[]; isWhole: boolean }): VNode {
-  const [open, setOpen] = useState(false);
-  // The first two lines of each name its file.
-  const signs = diffs.flatMap(({ value }) => value.split("\n").slice(2)).map((line) => line.charAt(0));
-  const count = (sign: string): number => signs.filter((each) => each === sign).length;
-  return (
-    <div class="diffs">
-      <button type="button" class="button" aria-expanded={open} onClick={() => setOpen(!open)}>
-        {t("Diff", "差分")}{" "}
-        <span class="tally">
-          <span class="added">+{count("+")}</span> <span class="removed">−{isWhole ? count("-") : "?"}</span>
-        </span>
-      </button>
-      {open &&
-        diffs.map(({ name, value }) => (
-          <figure aria-label={name}>
-            <Code text={value} diff />
-          </figure>
-        ))}
     </div>
   );
 }

@@ -1,22 +1,25 @@
 import type { RefObject, VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
-import { duration, inLanguage, moment, t } from "../language.js";
+import { inLanguage, t } from "../language.js";
 import type { Ask, Decision } from "../sdk.js";
-import { now, online, waiting } from "../state/bridge.js";
+import { online } from "../state/bridge.js";
 import { decide, doubts, isUnclear, refusalOf, reread, sending } from "../state/decisions.js";
-import { goHome, linkTo, route } from "../state/route.js";
-import { HoldTimer, Problem } from "../ui/parts.js";
+import { goHome, route } from "../state/route.js";
+import { markdownRenderer } from "../ui/markdown.js";
+import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
-import { circumstancesOf, verdictOf } from "../wording.js";
-import { type AnswerProps, ApprovalButtons, HandBack, Options } from "./answer.js";
+import { toneOf } from "../wording.js";
+import { type AnswerProps, ApprovalButtons, HandBack, noteOn } from "./answer.js";
 import { Call } from "./call.js";
+import { Aftermath, ClosedButtons } from "./closed.js";
 import { ConfirmRisk } from "./confirm-risk.js";
 import { useSeen, useSettled } from "./guards.js";
+import { Heading, Origin } from "./heading.js";
+import { obstacleTo } from "./obstacle.js";
+import { Options } from "./options.js";
 import { Legend, PressButton } from "./press-button.js";
 import { isHighRisk } from "./risk.js";
 import { SaveRule } from "./save-rule.js";
-
-const HURRY_MS = 30_000;
 
 /** Give it the ask's id as its `key`: no focus, press or scroll may pass from one ask to the next. */
 export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNode {
@@ -24,9 +27,12 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
   const [end, seen] = useSeen();
   const unclear = isUnclear(ask);
   const busy = sending.value.some(({ id }) => id === ask.id);
+  const obstacle = obstacleTo(ask);
+  const hasNote = !ask.settledAt && noteOn(ask) !== "";
+  const isRedrawn = ask.kind === "question" && markdownRenderer.value !== null;
   const settled = useSettled(
     card,
-    [ask.state, ask.offered, unclear, busy, online.value, seen === false].join(),
+    [ask.state, ask.offered, ask.cautions, unclear, busy, !obstacle, isRedrawn, seen === false].join(),
   );
   /** The second step that is open: saving a rule, or confirming this decision on a high-risk call. */
   const [step, setStep] = useState<Decision | "rule" | null>(null);
@@ -34,11 +40,11 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
     setStep(null);
     void decide([ask], decision).then((done) => done && route.value.value === ask.id && goHome());
   };
-  const ready = settled && online.value && !busy;
+  const ready = settled && !obstacle && !busy;
   const answer: AnswerProps = {
     ask,
     ready,
-    seen: seen === true && step === null,
+    seen: seen === true && step === null && !hasNote,
     // `always` has had a second step of its own.
     onDecide: (decision) =>
       isHighRisk(ask) && /^(?:once|session|retry)$/.test(decision.choice)
@@ -46,18 +52,15 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
         : send(decision),
   };
   const isLive = ask.state === "waiting" && !unclear;
-  const canAllow = !unclear && (ask.canRetry || (isLive && ask.offered.includes("once")));
+  const canAllow = !unclear && !hasNote && (ask.canRetry || (isLive && ask.offered.includes("once")));
 
   return (
-    <article class={`card ${unclear ? "unknown" : ask.state}`} ref={card} aria-busy={busy}>
+    <article class={`card ${unclear ? "unknown" : toneOf(ask)}`} ref={card} aria-busy={busy}>
       <Heading ask={ask} unclear={unclear} />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll a long call. */}
       <section class="sheet" tabIndex={0} aria-label={t("What is asked", "確認の内容")}>
-        {ask.text && !unclear && (
-          <blockquote>
-            <Marked text={ask.text} />
-          </blockquote>
-        )}
+        <Origin ask={ask} />
+        {!unclear && <Aftermath ask={ask} />}
         <Call
           ask={ask}
           end={<div class="end" ref={end} />}
@@ -85,9 +88,12 @@ export function Card({ ask, onRead }: { ask: Ask; onRead(ask: Ask): void }): VNo
             )}
           </div>
         )}
-        {canAllow && seen === false && <ReadOn end={end} />}
+        {canAllow && !busy && seen === false && <ReadOn end={end} />}
         {(unclear || doubts.value[ask.id]) && <Doubt unclear={unclear} />}
         <Problem error={refusalOf(ask.id)} />
+        {obstacle && (ask.canRetry || (!ask.settledAt && ask.offered.length > 0)) && (
+          <p class="hint obstacle">{obstacle}</p>
+        )}
         {unclear ? (
           <div class="buttons">
             <PressButton
@@ -133,47 +139,6 @@ function Advice({ ask, ready, seen, onOpen }: AnswerProps & { onOpen(): void }):
   );
 }
 
-function Heading({ ask, unclear }: { ask: Ask; unclear: boolean }): VNode {
-  const others = waiting.value.filter(({ id }) => id !== ask.id).length;
-  const isWaiting = ask.state === "waiting" && !unclear;
-  const title = ask.kind === "question" ? t("Question", "回答待ち") : t("Awaiting approval", "承認待ち");
-  return (
-    <header class="heading">
-      <div class="title">
-        <h1>{unclear ? t("Outcome unknown", "結果不明") : isWaiting ? title : verdictOf(ask)}</h1>
-        {others > 0 && (
-          <a class="behind" href={linkTo("queue")}>
-            {t(`${others} more`, `ほか${others}件`)}
-          </a>
-        )}
-      </div>
-      {!ask.settledAt && !unclear && <Dial ask={ask} />}
-      {ask.settledAt && !unclear && (
-        <p class="outcome">
-          <Marked text={[circumstancesOf(ask), moment(ask.settledAt)].filter(Boolean).join(" · ")} />
-        </p>
-      )}
-    </header>
-  );
-}
-
-/** The hold timer and the time left, over a tuner's scale that empties. */
-function Dial({ ask }: { ask: Ask }): VNode {
-  const deadline = Date.parse(ask.expiresAt);
-  const left = Math.max(0, deadline - now.value);
-  return (
-    <div class={left < HURRY_MS ? "dial hurry" : "dial"}>
-      <HoldTimer ask={ask} />
-      <span class="timer left" role="timer">
-        {left > 0
-          ? t(`${duration(left)} left`, `残り ${duration(left)}`)
-          : t("About to expire", "まもなく期限切れ")}
-      </span>
-      <div class="scale" style={{ "--left": `${(100 * left) / (deadline - Date.parse(ask.createdAt))}%` }} />
-    </div>
-  );
-}
-
 function Doubt({ unclear }: { unclear: boolean }): VNode {
   return (
     <p class="problem doubt" role="alert">
@@ -188,11 +153,14 @@ function Doubt({ unclear }: { unclear: boolean }): VNode {
   );
 }
 
+/** The foot of the sheet, which this button covers. The next page starts with it. */
+const COVERED_PX = 80;
+
 /** It is apart from 許可, so that tapping through a long call cannot end in an allow. */
 export function ReadOn({ end }: { end: RefObject<HTMLElement | null> }): VNode {
   const turnPage = (): void => {
     const sheet = end.current?.closest(".sheet");
-    sheet?.scrollBy({ top: sheet.clientHeight * 0.85 });
+    sheet?.scrollBy({ top: Math.max(sheet.clientHeight - COVERED_PX, sheet.clientHeight / 2) });
   };
   return (
     <button type="button" class="read-on" onClick={turnPage}>
@@ -202,31 +170,8 @@ export function ReadOn({ end }: { end: RefObject<HTMLElement | null> }): VNode {
 }
 
 function Buttons({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
-  const { ask, ready, seen, onDecide } = answer;
-  if (ask.settledAt) {
-    return (
-      <>
-        {ask.canRetry && (
-          <p class="hint">
-            {t(
-              "This allows exactly this call, once, and asks the agent to make it again.",
-              "この呼び出しだけを1回許可し、エージェントにやり直しを頼みます。",
-            )}
-          </p>
-        )}
-        <div class="buttons">
-          <PressButton kind="plain" ready onPress={goHome}>
-            {waiting.value.length > 0 ? t("Next ask", "次へ") : t("Close", "閉じる")}
-          </PressButton>
-          {ask.canRetry && (
-            <PressButton kind="allow" ready={ready && seen} onPress={() => onDecide({ choice: "retry" })}>
-              {t("Allow & retry", "許可して再試行")}
-            </PressButton>
-          )}
-        </div>
-      </>
-    );
-  }
+  const { ask, ready, onDecide } = answer;
+  if (ask.settledAt) return <ClosedButtons {...answer} />;
   if (ask.offered.length === 0) {
     return (
       <p class="note">
@@ -246,7 +191,9 @@ function Buttons({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
     <>
       {relaying && (
         <p class="read-on" role="status">
-          {t("Waiting for the agent to confirm…", "エージェントの確認を待っています…")}
+          {ask.state === "relaying"
+            ? t("Waiting for the agent to confirm…", "エージェントの確認を待っています…")
+            : t("Sending…", "送信しています…")}
         </p>
       )}
       {ask.holder === "supervisor" && (
@@ -261,7 +208,11 @@ function Buttons({ busy, ...answer }: AnswerProps & { busy: boolean }): VNode {
         <ApprovalButtons {...live} />
       ) : (
         <>
-          <HandBack {...live} />
+          {ask.canHandBack && (
+            <div class="asides">
+              <HandBack {...live} />
+            </div>
+          )}
           <div class="buttons">
             <PressButton kind="deny" ready={live.ready} onPress={() => onDecide({ choice: "deny" })}>
               <Legend en="Decline" ja="やめて" />

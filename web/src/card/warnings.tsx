@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { inLanguage } from "../language.js";
-import { type Bilingual, type Card, type DenyOnlyCause, limits, type Warning } from "../sdk.js";
+import { inLanguage, t } from "../language.js";
+import { type Ask, type Bilingual, type Card, type DenyOnlyCause, limits, type Warning } from "../sdk.js";
 import { Marked } from "../ui/text.js";
 
 const WARNINGS: Record<Warning, Bilingual> = {
@@ -85,5 +85,36 @@ export function Warnings({ card, notices }: { card: Card; notices: string[] }): 
         ),
       )}
     </ul>
+  );
+}
+
+/** What the source has noticed since it asked. */
+export function Cautions({ ask: { cautions = [], state, settledAt } }: { ask: Ask }): VNode {
+  return (
+    <>
+      {cautions.includes("repo_moved") && (
+        <p class="problem caution" role="alert">
+          <strong>{t("The repo has moved. ", "リポジトリが変わりました。")}</strong>
+          {settledAt
+            ? t(
+                "Its branch or HEAD changed during the wait.",
+                "待っている間に、ブランチか HEAD が変わりました。",
+              )
+            : t(
+                "Its branch or HEAD has changed since the agent asked, so the call may now do something else.",
+                "確認のあとでブランチか HEAD が変わったため、この呼び出しの結果も変わるかもしれません。",
+              )}
+        </p>
+      )}
+      {cautions.includes("maybe_answered") && state !== "allowed" && (
+        <p class="problem caution" role="alert">
+          <strong>{t("It may already have run. ", "すでに実行されたかもしれません。")}</strong>
+          {t(
+            "Someone may have answered the agent's own prompt, and a denial here cannot undo that.",
+            "エージェント側の確認に誰かが答えた可能性があります。ここで拒否しても、それは取り消せません。",
+          )}
+        </p>
+      )}
+    </>
   );
 }

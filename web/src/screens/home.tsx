@@ -1,16 +1,17 @@
 // Chooses the one ask on screen.
 import type { VNode } from "preact";
-import { useLayoutEffect, useMemo, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import { Card } from "../card/card.js";
-import { t } from "../language.js";
+import { moment, t } from "../language.js";
 import type { Ask } from "../sdk.js";
-import { client, gateways, now, online, openAsks } from "../state/bridge.js";
-import { doubted, doubts, frontAsk, receipt, refusalOf, surprise } from "../state/decisions.js";
+import { gateways, now, online } from "../state/bridge.js";
+import { doubted, doubts, frontAsk, receipt, refusalOf, surprise, watch } from "../state/decisions.js";
 import { go, goHome, linkTo, route } from "../state/route.js";
+import { useAsk } from "../state/use-ask.js";
 import { Figure, Problem } from "../ui/parts.js";
+import { ResultBadge, ResultBlock } from "../ui/result.js";
 import { Marked } from "../ui/text.js";
-import { useQuery } from "../ui/use-query.js";
-import { circumstancesOf, verdictOf } from "../wording.js";
+import { circumstancesOf, gistOf, toneOf, verdictOf } from "../wording.js";
 
 /** An outcome older than this is no longer news beside another card. */
 const NEWS_MS = 6000;
@@ -18,16 +19,9 @@ const NEWS_MS = 6000;
 export function Home(): VNode {
   const picked = route.value.name === "ask" ? route.value.value : doubted.value;
   const id = picked ?? frontAsk.value?.id;
-  useLayoutEffect(
-    () =>
-      client.on("closed", (ask) => {
-        if (ask.id === id) receipt.value = ask;
-      }),
-    [id],
-  );
   const last = receipt.value;
   // Settled once for each card: a receipt that left by itself would move the card under a finger.
-  const isNews = useMemo(() => now.peek() - Date.parse(last?.settledAt ?? "") < NEWS_MS, [id, last]);
+  const isNews = useMemo(() => now.peek() - Date.parse(last?.settledAt ?? "") < NEWS_MS, [id, last?.id]);
   return (
     <>
       <div role="status">
@@ -40,22 +34,12 @@ export function Home(): VNode {
   );
 }
 
-/** Open or closed. The queue holds an open one; a closed one is read from the bridge. */
 function OneAsk({ id }: { id: string }): VNode {
-  const open = openAsks.value.find((ask) => ask.id === id);
-  const [last, setLast] = useState(open);
-  const { data, error } = useQuery(async () => open ?? client.call("asks.get", { id }), ["closed"], [!open]);
-  useLayoutEffect(() => {
-    if (open) setLast(open);
-  }, [open]);
-  useLayoutEffect(() => {
-    if (data?.settledAt) setLast(data);
-  }, [data]);
-  useLayoutEffect(() => client.on("closed", (ask) => ask.id === id && setLast(ask)), []);
-
-  const ask = open ?? last;
+  const { ask, error, show } = useAsk(id);
+  const isOpen = ask?.settledAt === null;
+  useLayoutEffect(() => (isOpen ? watch(id) : undefined), [isOpen]);
   const showRead = (read: Ask): void => {
-    setLast(read);
+    show(read);
     go("ask", id);
   };
   if (ask) return <Card ask={ask} onRead={showRead} />;
@@ -78,19 +62,21 @@ function OneAsk({ id }: { id: string }): VNode {
   );
 }
 
+/** Beside another card it is one line, whatever it comes to say, so that the card never moves. */
 function Receipt({ ask, brief }: { ask: Ask; brief: boolean }): VNode {
+  const circumstances = [circumstancesOf(ask), moment(ask.settledAt ?? "")].filter(Boolean).join(" · ");
   return (
     <div class={brief ? "receipt brief" : "receipt"}>
       <a href={linkTo("ask", ask.id)}>
         {brief && t("Last ask: ", "ひとつ前: ")}
-        <strong class={ask.ranAnyway ? "unknown" : ask.state}>{verdictOf(ask)}</strong>{" "}
-        <Marked text={circumstancesOf(ask)} />
-        {!brief && (
-          <span class="specifics">
-            <Marked text={`${ask.card.tool} ${ask.card.specifics}`} />
-          </span>
-        )}
+        <strong class={toneOf(ask)}>{verdictOf(ask)}</strong> {brief && <ResultBadge ask={ask} />}{" "}
+        {!brief && <Marked text={circumstances} />}
+        <span class="what">
+          <Marked text={gistOf(ask)} />
+        </span>
+        {brief && <Marked text={` · ${circumstances}`} />}
       </a>
+      {!brief && <ResultBlock ask={ask} />}
       <Problem error={refusalOf(ask.id)} />
     </div>
   );

@@ -1,18 +1,24 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
+import { noteOn } from "../card/answer.js";
 import { Call } from "../card/call.js";
 import { ReadOn } from "../card/card.js";
 import { useSeen, useSettled } from "../card/guards.js";
+import { obstacleTo } from "../card/obstacle.js";
 import { PressButton } from "../card/press-button.js";
-import { isHighRisk } from "../card/risk.js";
+import { isHighRisk, RiskBadge } from "../card/risk.js";
 import { t } from "../language.js";
 import type { Ask } from "../sdk.js";
-import { online, openAsks, waiting } from "../state/bridge.js";
-import { decide, doubted, isUnclear, refusalOf, sending } from "../state/decisions.js";
+import { openAsks, waiting } from "../state/bridge.js";
+import { decide, isUnclear, refusalOf, sending } from "../state/decisions.js";
 import { goHome, linkTo } from "../state/route.js";
-import { Problem } from "../ui/parts.js";
-import { Marked } from "../ui/text.js";
-import { AskRow, MOST_OPEN_ROWS, Unlisted } from "./rows.js";
+import { useAsk } from "../state/use-ask.js";
+import { HoldTimer, Problem } from "../ui/parts.js";
+import { ResultBadge } from "../ui/result.js";
+import { Marked, Prose } from "../ui/text.js";
+import { TimeLeft } from "../ui/time-left.js";
+import { agentOf, gistOf, toneOf, verdictOf } from "../wording.js";
+import { MOST_OPEN_ROWS, Unlisted } from "./rows.js";
 
 function answerableTogether(conversation: string): Ask[] {
   return waiting.value
@@ -38,7 +44,7 @@ export function Queue(): VNode {
           <section class="group" key={id}>
             <header>
               <h2>
-                <Marked text={name} />
+                <Prose text={name} />
               </h2>
               {together > 1 && (
                 <a class="button" href={linkTo("all", id)}>
@@ -47,7 +53,7 @@ export function Queue(): VNode {
               )}
             </header>
             <ul class="entries">
-              {listed.map((ask) => ask.conversation.id === id && <AskRow key={ask.id} ask={ask} />)}
+              {listed.map((ask) => ask.conversation.id === id && <QueueRow key={ask.id} ask={ask} />)}
             </ul>
           </section>
         );
@@ -58,27 +64,63 @@ export function Queue(): VNode {
   );
 }
 
-/** Every call of one conversation in full. An ask that arrives after it opens is not among them. */
+/** It leads to the full card: nothing is decided from a row. */
+function QueueRow({ ask }: { ask: Ask }): VNode {
+  const hasCaution = Boolean(ask.cautions?.length);
+  return (
+    <li>
+      <a class={`entry queued ${ask.state}`} href={linkTo("ask", ask.id)}>
+        <span class="name">
+          <Marked text={ask.kind === "question" ? t("Question", "質問") : ask.card.tool} />
+          <RiskBadge ask={ask} />
+        </span>
+        <TimeLeft ask={ask} />
+        <span class="gist">
+          <Marked text={gistOf(ask)} />
+        </span>
+        <span class="status">
+          <Marked text={[agentOf(ask), ask.session?.branch].filter(Boolean).join(" · ")} /> ·{" "}
+          <HoldTimer ask={ask} />
+          {ask.state !== "waiting" && <strong> · {verdictOf(ask)}</strong>}
+          {hasCaution && <strong class="changed"> · {t("Has a warning", "注意あり")}</strong>}
+        </span>
+      </a>
+    </li>
+  );
+}
+
+/**
+ * Every call of one conversation in full. An ask that arrives after it opens is not among them. It stays on the
+ * screen unless one press has settled them all, and then says what became of each.
+ */
 export function Together({ conversation }: { conversation: string }): VNode {
   const card = useRef<HTMLElement>(null);
-  const [listed] = useState(() => new Set(answerableTogether(conversation).map(({ id }) => id)));
-  const inFlight = sending.value.filter(({ id }) => listed.has(id));
+  const [listed] = useState(() => answerableTogether(conversation).map(({ id }) => id));
+  const inFlight = sending.value.filter(({ id }) => listed.includes(id));
   const busy = inFlight.length > 0;
-  const asks = busy ? inFlight : answerableTogether(conversation).filter(({ id }) => listed.has(id));
+  const asks = busy ? inFlight : answerableTogether(conversation).filter(({ id }) => listed.includes(id));
+  const gone = listed.filter((id) => !asks.some((ask) => ask.id === id));
   const [end, seen] = useSeen();
-  const settled = useSettled(card, [asks.length, online.value, busy, seen === false].join());
-  const ready = settled && online.value && !busy;
+  const obstacle = asks.map(obstacleTo).find(Boolean);
+  const cautions = asks.map((ask) => ask.cautions);
+  const settled = useSettled(card, [cautions, asks.length, !obstacle, busy, seen === false].join());
+  const ready = settled && !obstacle && !busy;
   const hasHighRisk = asks.some(isHighRisk);
-  const canAllow = !hasHighRisk && asks.every(({ offered }) => offered.includes("once"));
+  const hasNote = asks.some((ask) => noteOn(ask) !== "");
+  const canAllow = !hasHighRisk && !hasNote && asks.every(({ offered }) => offered.includes("once"));
   const answer = (choice: "once" | "deny"): void => {
-    void decide(asks, { choice }).then((done) => (done || doubted.value) && goHome());
+    void decide(asks, { choice }).then((done) => done && gone.length === 0 && goHome());
   };
 
   return (
-    <article class="card waiting" ref={card} aria-busy={busy}>
+    <article class={asks.length > 0 ? "card waiting" : "card"} ref={card} aria-busy={busy}>
       <header class="heading">
         <div class="title">
-          <h1>{t(`All ${asks.length} together`, `${asks.length}件まとめて`)}</h1>
+          <h1>
+            {asks.length > 0
+              ? t(`All ${asks.length} together`, `${asks.length}件まとめて`)
+              : t("What became of each", "それぞれの結果")}
+          </h1>
           <a class="link" href={linkTo("queue")}>
             {t("Back", "戻る")}
           </a>
@@ -86,15 +128,23 @@ export function Together({ conversation }: { conversation: string }): VNode {
       </header>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll the calls. */}
       <section class="sheet" tabIndex={0} aria-label={t("What is asked", "確認の内容")}>
+        {gone.length > 0 && (
+          <ul class="fates">
+            {gone.map((id) => (
+              <Fate key={id} id={id} />
+            ))}
+          </ul>
+        )}
         {asks.map((ask, index) => (
           <div class="one-of" key={ask.id}>
             <p class="hint">
               {index + 1} / {asks.length}
             </p>
+            <Problem error={refusalOf(ask.id)} />
             <Call ask={ask} />
           </div>
         ))}
-        {asks.length === 0 && (
+        {listed.length === 0 && (
           <p class="empty">{t("None of these still waits.", "どれも、もう待っていません。")}</p>
         )}
         <div class="end" ref={end} />
@@ -109,20 +159,76 @@ export function Together({ conversation }: { conversation: string }): VNode {
             )}
           </p>
         )}
-        <Problem error={[...listed].map(refusalOf).find(Boolean)} />
-        {asks.length > 0 && (
-          <div class="buttons">
-            <PressButton kind="deny" ready={ready} onPress={() => answer("deny")}>
+        {hasNote && (
+          <p class="hint">
+            {t(
+              "One of these has a note, which only its own card sends.",
+              "ひとことを書いた確認があります。ひとことは、そのカードからだけ送れます。",
+            )}
+          </p>
+        )}
+        {obstacle && <p class="hint obstacle">{obstacle}</p>}
+        <Shortfall listed={listed} gone={gone.length} />
+        <div class="buttons">
+          {asks.length > 0 ? (
+            <PressButton key="deny" kind="deny" ready={ready} onPress={() => answer("deny")}>
               {t("Deny all", "すべてやめて")}
             </PressButton>
-            {canAllow && (
-              <PressButton kind="allow" ready={ready && seen === true} onPress={() => answer("once")}>
-                {t("Allow all", "すべて許可")}
-              </PressButton>
-            )}
-          </div>
-        )}
+          ) : (
+            <PressButton key="close" kind="plain" ready={settled} onPress={goHome}>
+              {t("Close", "閉じる")}
+            </PressButton>
+          )}
+          {asks.length > 0 && canAllow && (
+            <PressButton kind="allow" ready={ready && seen === true} onPress={() => answer("once")}>
+              {t("Allow all", "すべて許可")}
+            </PressButton>
+          )}
+        </div>
       </footer>
     </article>
+  );
+}
+
+/** Beside the buttons, since the list that has the details may have scrolled away. */
+function Shortfall({ listed, gone }: { listed: string[]; gone: number }): VNode | null {
+  const failed = listed.filter((id) => refusalOf(id)).length;
+  const all = listed.length;
+  if (failed > 0) {
+    const words = t(
+      `Your answer did not count for ${failed} of the ${all}.`,
+      `${all}件のうち${failed}件には、回答が反映されませんでした。`,
+    );
+    return <Problem error={words} />;
+  }
+  if (gone === 0 || gone === all) return null;
+  return (
+    <p class="hint">
+      {t(
+        `${gone} of the ${all} can no longer be answered here.`,
+        `${all}件のうち${gone}件は、もうここでは回答できません。`,
+      )}
+    </p>
+  );
+}
+
+/** One of the listed asks that no longer waits. */
+function Fate({ id }: { id: string }): VNode | null {
+  const { ask } = useAsk(id);
+  if (!ask) return null;
+  const unclear = isUnclear(ask);
+  return (
+    <li class="receipt">
+      <a href={linkTo("ask", id)}>
+        <strong class={unclear ? "unknown" : toneOf(ask)}>
+          {unclear ? t("Outcome unknown", "結果不明") : verdictOf(ask)}
+        </strong>{" "}
+        <ResultBadge ask={ask} />
+        <span class="what">
+          <Marked text={gistOf(ask)} />
+        </span>
+      </a>
+      <Problem error={refusalOf(id)} />
+    </li>
   );
 }

@@ -1,8 +1,9 @@
 // Sends decisions, and remembers which of them met with silence or a refusal.
-import { batch, computed, signal } from "@preact/signals";
+import { batch, computed, effect, signal } from "@preact/signals";
 import { passkeyFor } from "../reach/index.js";
 import { type Ask, type Decision, type ErrorCode, ShoninError, type SignedDecision } from "../sdk.js";
-import { client, mirror, openAsks, waiting } from "./bridge.js";
+import { client, mirror, online, openAsks, waiting } from "./bridge.js";
+import { forgetDrafts } from "./drafts.js";
 import { kept } from "./kept.js";
 
 /** Asks whose decision got no clear reply. One that is `unread` takes no decision until it is read again. */
@@ -31,10 +32,59 @@ export const surprise = computed(() => {
   return ask && (ask.ranAnyway || refusalOf(ask.id)) ? ask : null;
 });
 
-/** A closed ask can still change: above all, one denied here may turn out to have run. */
+/** The open ask that was on the screen last, and whether it still is. */
+let watched: { id: string; isInView: boolean } | null = null;
+
+/** Says that this open ask is on the screen, so that the receipt will be its own. Returns what says that it has left. */
+export function watch(id: string): () => void {
+  const mine = { id, isInView: true };
+  watched = mine;
+  return () => {
+    mine.isInView = false;
+  };
+}
+
+/** A denial that came too late gives way only to an ask that the person was looking at. */
+function isDueReceipt(id: string): boolean {
+  return id === watched?.id && (watched.isInView || !receipt.peek()?.ranAnyway);
+}
+
+function renewReceipt(id: string): void {
+  const before = receipt.peek();
+  client.call("asks.get", { id }).then(
+    (ask) => {
+      if (receipt.peek() === before && ask.settledAt) receipt.value = ask;
+    },
+    () => {},
+  );
+}
+
+// The watched ask may have closed while the connection was down, and so with no event.
+effect(() => {
+  const open = openAsks.value;
+  const id = watched?.id;
+  if (!id || open.some((ask) => ask.id === id)) return;
+  if (receipt.peek()?.id !== id && isDueReceipt(id)) {
+    receipt.value = null;
+    renewReceipt(id);
+  }
+  watched = null;
+});
+
+// So may the receipt's call have ended.
+effect(() => {
+  const id = receipt.peek()?.id;
+  if (online.value && id) renewReceipt(id);
+});
+
+/** A closed ask can still change: it gets its result, and one denied here may turn out to have run. */
 export function followAmendments(): void {
   client.on("closed", (ask) => {
-    if (ask.id === receipt.value?.id || (ask.ranAnyway && ask.by?.id === client.me?.id)) receipt.value = ask;
+    const ranAnyway = ask.ranAnyway && ask.by?.id === client.me?.id;
+    if (ask.id === receipt.value?.id || isDueReceipt(ask.id) || ranAnyway) receipt.value = ask;
+  });
+  client.on("result", (ask) => {
+    if (ask.id === receipt.value?.id) receipt.value = ask;
   });
 }
 
@@ -93,10 +143,11 @@ function note({ id, ask, error }: Result): void {
     return;
   }
   const latest = error instanceof ShoninError ? error.details.ask : ask;
-  // An amendment can overtake the reply, which then holds the older news.
-  const amended = receipt.value?.id === id && receipt.value.ranAnyway;
+  // An amendment or a result can overtake the reply, which then holds the older news.
+  const amended = receipt.value?.id === id && (receipt.value.ranAnyway || receipt.value.result);
   if (latest?.settledAt && !amended) receipt.value = latest;
   if (error) refusals.value = { ...refusals.value, [id]: error };
+  else forgetDrafts(id);
 }
 
 /** Reads the ask afresh. Gives nothing if the bridge cannot be asked, and the doubt then stands. */

@@ -13,5 +13,15 @@ export function useDraft(key: string): [text: string, setText: (text: string) =>
     const others = drafts.peek().filter(([each]) => each !== key);
     drafts.value = text ? [...others.slice(1 - MOST_DRAFTS), [key, text]] : others;
   };
-  return [drafts.value.find(([each]) => each === key)?.[1] ?? "", setText];
+  return [draftOf(key), setText];
+}
+
+export function draftOf(key: string): string {
+  return drafts.value.find(([each]) => each === key)?.[1] ?? "";
+}
+
+/** Drops every draft whose key ends in this id. */
+export function forgetDrafts(id: string): void {
+  const others = drafts.peek().filter(([key]) => !key.endsWith(`:${id}`));
+  if (others.length < drafts.peek().length) drafts.value = others;
 }

@@ -3,7 +3,7 @@ import { proseView, spansOf } from "../sdk.js";
 
 /** Past these, the text is still whole but is drawn plainly: an element for each would freeze a phone. */
 const MOST_MARKS = 10_000;
-const MOST_LINES = 5000;
+export const MOST_LINES = 5000;
 
 /** A tab, a newline or a space. They are marked quietly, or every file's last line would look like a warning. */
 const BLANKS = /^\\u\{(9|a|20)\}$/;
@@ -26,10 +26,32 @@ export function Prose({ text }: { text: string }): VNode {
   return <Marked text={proseView(text)} />;
 }
 
-const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
+const BLANK_CLASSES: Record<string, string> = {
+  "\\u{9}": "tab",
+  "\\u{20}": "space",
+  "\\u{a}": "newline",
+};
 
-/** Several lines are numbered or signed, so a line that wraps cannot pass for a new one. */
-export function Code({ text, diff = false }: { text: string; diff?: boolean }): VNode {
+/** A file's text. A tab indents, and each blank that the bridge escaped has a faint sign that cannot be typed. */
+export function Source({ text }: { text: string }): VNode {
+  const spans = spansOf(text);
+  if (spans.length > MOST_MARKS) return <>{text}</>;
+  return (
+    <>
+      {spans.map(({ kind, text }, index) => {
+        if (kind === "text") return text;
+        // Inside a line, a carriage return is a hidden character like any other.
+        const endsLine = /^(?:\n?|\\u\{a\})$/.test(spans[index + 1]?.text ?? "");
+        const blank = text === "\\u{d}" && endsLine ? "return" : BLANK_CLASSES[text];
+        if (!blank) return <mark class={kind}>{text}</mark>;
+        return <span class={`blank-sign ${blank}`}>{{ tab: "\t", space: " " }[blank]}</span>;
+      })}
+    </>
+  );
+}
+
+/** Several lines are numbered, so a line that wraps cannot pass for a new one. */
+export function Code({ text }: { text: string }): VNode {
   const lines = text.split("\n");
   if (lines.length === 1 || lines.length > MOST_LINES) {
     return (
@@ -39,10 +61,10 @@ export function Code({ text, diff = false }: { text: string; diff?: boolean }): 
     );
   }
   return (
-    <pre class={diff ? "diff" : "numbered"}>
-      {lines.map((line, index) => (
-        <span class={diff ? (index < 2 ? "hunk" : DIFF_CLASSES[line.charAt(0)]) : undefined}>
-          <Marked text={`${line}\n`} />
+    <pre class="numbered">
+      {lines.map((line) => (
+        <span>
+          <Source text={`${line}\n`} />
         </span>
       ))}
     </pre>

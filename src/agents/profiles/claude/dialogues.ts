@@ -1,5 +1,6 @@
 // The tools that are themselves a question, for which an allow without an answer would mean nothing.
 import { isObject } from "../../../protocol/parse.js";
+import { picksIn } from "../../../protocol/picks.js";
 import { denial } from "../../permission.js";
 import type { Input, Permission, Put } from "../../profile.js";
 
@@ -23,29 +24,23 @@ async function answerQuestions(input: Input, put: Put): Promise<Permission | nul
   const answers: [string, string][] = [];
   for (const [index, { question, options, multiSelect }] of questions.entries()) {
     const labels = options.map(({ label }) => label);
+    const multiple = Boolean(multiSelect);
     const text = [
       questions.length > 1 ? `(${index + 1}/${questions.length}) ${question}` : question,
       ...options.flatMap(({ label, description }) =>
         typeof description === "string" && description ? `- ${label}: ${description}` : [],
       ),
-      ...(multiSelect ? ["To pick several, type their numbers, such as 1, 2."] : []),
     ].join("\n");
-    const outcome = await put({ question: { text, options: labels, freeText: true } });
+    const outcome = await put({ question: { text, options: labels, freeText: true, multiple } });
     if (outcome.state !== "answered") {
       const earlier = answers.map(([asked, answer]) => `answered "${asked}" with "${answer}", and `);
       return denial(outcome, `${earlier.join("")}declined to answer "${question}"`);
     }
     const typed = outcome.text ?? "";
-    const picked = labels[outcome.option ?? -1] ?? (multiSelect ? labelsNumbered(typed, labels) : null);
+    const picked = labels[outcome.option ?? -1] ?? (multiple ? picksIn(typed, labels)?.join(", ") : null);
     answers.push([question, picked ?? typed]);
   }
   return { behavior: "allow", updatedInput: { ...input, answers: Object.fromEntries(answers) } };
-}
-
-function labelsNumbered(typed: string, labels: string[]): string | null {
-  const numbers = typed.normalize("NFKC").match(/[^\s,、]+/g) ?? [];
-  const picked = numbers.map((number) => labels[Number(number) - 1]);
-  return picked.includes(undefined) ? null : [...new Set(picked)].join(", ");
 }
 
 function isQuestion(value: unknown): value is ClaudeQuestion {
