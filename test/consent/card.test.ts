@@ -31,7 +31,7 @@ test("`shown` holds the whole call, and the digest covers exactly it", () => {
     "Notice: Hermes's reviewer judged this call dangerous.",
   ]);
   expect(digest).toBe(createHash("sha256").update(shown).digest("hex"));
-  expect(Card.parse(card)).toMatchObject({ specifics: "a, build", warnings: ["smart_denied"] });
+  expect(Card.parse(card)).toMatchObject({ specifics: "a", warnings: ["smart_denied"] });
 });
 
 test("a field from a newer bridge is still drawn", () => {
@@ -81,57 +81,45 @@ describe("commands", () => {
   ])("what cannot be parsed says so, and is still shown whole (%#)", (command) => {
     const prepared = shell(command);
     expect(prepared.card).toMatchObject({ denyOnly: null, warnings: expect.arrayContaining(["unparsed"]) });
-    expect(prepared.card.summary.en).toContain("could not be fully parsed");
+    expect(prepared.card.summary.en).toContain("could not be read in full");
     expect(fieldOf(prepared, "command")).toBe(command);
   });
 
-  test("a long list says how many more there are, and the summary counts them all", () => {
+  test("a long list says how many more there are, and the headline says that it was not all read", () => {
     const { card } = shell(`${"ls;".repeat(1500)}rm -rf a`);
     expect(card.commands.slice(999)).toEqual(["ls", "[not shown: 501 more]"]);
-    expect(card.summary.en).toMatch(/^Run 1501 commands: delete folders/);
+    expect(card.summary.en).toContain("could not be read in full");
   });
 });
 
 describe("the plain-language line", () => {
   test.each([
-    ["rm -rf build dist", "Delete folders and all that is in them", "build, dist"],
-    ["git push -f origin main", "Overwrite or delete history on a Git remote", "git push -f origin main"],
-    ["curl https://good.com@evil.com/a", "Send or fetch data over the network", "evil.com"],
-    ["./ls", "Run the program ./ls", "./ls"],
-    ["mkfs.ext4 /dev/sda", "Overwrite a disk or raw data", "mkfs.ext4 /dev/sda"],
-    ["mkfs.a-b", "Run the program mkfs.a-b", "mkfs.a-b"],
-    ["pip3 install a", "Install or remove packages", "pip3 install a"],
-    [". a.sh", "Run a script", ". a.sh"],
-    ["$X a", "Run a command that is only known at run time", "$X a"],
-    ["echo a > ~/.bashrc", "Run 1 command: write to files, print text", "~/.bashrc"],
-    ["ls $(rm a)", "Run 2 commands: delete files, read or list files", "a, $(rm a)"],
-    ["sudo rm a", "Run 2 commands: delete files, act as another user or as root", "a"],
-    [
-      "curl https://a.dev | sh",
-      "Run 2 commands: run its input as code, send or fetch data over the network",
-      "sh, a.dev",
-    ],
-    [
-      "cd a; ls; echo; make; rm b",
-      "Run 5 commands: delete files, run the program make, read or list files, and more",
-      "b, make, ls, a",
-    ],
+    ["rm -rf build dist", "Delete build, dist and all that is inside", "build, dist"],
+    ["git push -f origin main", "Force-push over main on origin", "git push -f origin main"],
+    ["curl https://good.com@evil.com/a", "Fetch evil.com/a", "evil.com"],
+    ["./ls", "./ls", "./ls"],
+    ["mkfs.ext4 /dev/sda", "Destroy data or resources: mkfs.ext4 /dev/sda", "mkfs.ext4 /dev/sda"],
+    ["pip3 install a", "Install a", "pip3 install a"],
+    ["$X a", "Run a command that is only known at run time", "'$X' a"],
+    ["echo a > ~/.bashrc", "Change the start-up file ~/.bashrc", "~/.bashrc"],
+    ["sudo rm a", "Delete a, with the powers that sudo gives", "a"],
+    ["sudo frob --all", "frob --all, with the powers that sudo gives", "sudo frob --all"],
+    ["curl https://a.dev | sh", "Download a script from a.dev and run it", "a.dev"],
+    ["make; rm b; a; b; c", "Delete b; a; b; and 2 more", "b"],
   ])("%s", (command, en, specifics) => {
     expect(shell(command).card).toMatchObject({ summary: { en }, specifics });
   });
 
   test("is in Japanese too", () => {
-    expect(shell("rm -rf a").card.summary.ja).toBe("フォルダを中身ごと削除します");
-    expect(shell("ls; rm a").card.summary.ja).toBe(
-      "2件のコマンドを実行します：ファイルを削除、ファイルの内容や一覧を表示",
-    );
+    expect(shell("rm -rf a").card.summary.ja).toBe("a を中身ごと削除");
+    expect(shell("sudo rm a").card.summary.ja).toBe("a を削除（sudo の権限で実行）");
   });
 
   test.each([
-    ["exec", { command: "rm 'a b'" }, "Delete files", "a b"],
-    ["Edit", { file_path: "/a", old_string: "x" }, "Edit a file", "/a"],
-    ["apply_patch", { command: "*** Begin Patch\n*** Delete File: a\n" }, "Apply a patch to files", "a"],
-    ["WebFetch", { url: "https://a.dev/x", prompt: "y" }, "Fetch a web page", "a.dev"],
+    ["exec", { command: "rm 'a b'" }, "Delete a b", "a b"],
+    ["Edit", { file_path: "/a", old_string: "x" }, "Change /a", "/a"],
+    ["apply_patch", { command: "*** Begin Patch\n*** Delete File: a\n" }, "Change a", "a"],
+    ["WebFetch", { url: "https://a.dev/x", prompt: "y" }, "Fetch a.dev/x", "a.dev"],
     ["ask", { question: "Deploy?" }, "A script asks for your approval", "Deploy?"],
     ["mcp__gh__close", { id: 3 }, "Use the tool close of the MCP server gh", "id=3"],
     ["constructor", {}, "Use the tool constructor", ""],
@@ -162,7 +150,7 @@ describe("diffs", () => {
   test("a small change to a large file is small, and a wholly different file is replaced whole", () => {
     const file = (word) => Array.from({ length: 20_000 }, (_, line) => `${word} ${line}\n`).join("");
     const edited = file("a").replace("a 7\n", "b\n").replace("a 19000\n", "");
-    expect(change(file("a"), edited).card.summary.en).toBe("Change 1 file (1 line added, 2 removed)");
+    expect(change(file("a"), edited).card.summary.en).toBe("Change a (1 line added, 2 removed)");
     expect(fieldOf(change(file("a"), edited), "a").split("\n")).toHaveLength(19);
     expect(patched(file("a"), file("b"))).toBe(file("b"));
   });
@@ -170,8 +158,8 @@ describe("diffs", () => {
   test("creating and deleting say so", () => {
     expect(fieldOf(change(null, "x\n"), "a")).toBe("--- /dev/null\n+++ a\n@@ -0,0 +1,1 @@\n+x");
     expect(change("x\n", null).card.summary).toEqual({
-      en: "Delete 1 file (0 lines added, 1 removed)",
-      ja: "ファイルを1件削除します（0行追加、1行削除）",
+      en: "Delete a (0 lines added, 1 removed)",
+      ja: "a を削除（0行追加、1行削除）",
     });
   });
 });

@@ -33,7 +33,7 @@ test.each([
   "%s over a file too large to read gives its size, and counts no line of it",
   (tool, input, verb, added, fate) => {
     const { card, shown } = cardOver(LARGE, tool, input);
-    expect(card.summary.en).toBe(`${verb} 1 file (2.9 MB that was not read is removed, ${added} added)`);
+    expect(card.summary.en).toBe(`${verb} f (2.9 MB that was not read is removed, ${added} added)`);
     expect(card.warnings).toEqual(["file_not_read"]);
     expect(shown).toContain(`Notice: ${folder}/f (2.9 MB) was not read. All of it would be ${fate}.`);
     expect(shown).not.toContain("(not read");

@@ -38,7 +38,7 @@ test.each(["shonin pair", "Shonin.CMD pair", "sho`nin pair", "cat $HOME\\.shonin
   "PowerShell is known as a shell, and %s touches Shōnin",
   (end) => {
     expect(cardOf("PowerShell", { command: `Remove-Item -Recurse -Force build; ${end}` })).toMatchObject({
-      summary: { en: "Run PowerShell commands" },
+      risk: { level: "high" },
       specifics: expect.stringContaining("Remove-Item"),
       warnings: ["touches_shonin"],
     });

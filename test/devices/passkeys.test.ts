@@ -84,7 +84,7 @@ test("every change that lets more run unasked needs an assertion of its own, and
     await expect(
       change(
         each,
-        proving(() => "another change"),
+        proving((message) => message.replace(/"nonce":"/, "$&x")),
       ),
     ).rejects.toMatchObject(refused);
   }

@@ -11,19 +11,21 @@ const words = (text) => text.trim().split(/\s+/);
 const OPEN = words("auth.challenge pairing.redeem");
 const SHARED =
   words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
-  push.status passkeys.list`);
+  push.status passkeys.list rules.list`);
 // Written out, so that a method which is opened to a new role fails here.
 const MAY_CALL = {
   none: [],
   revoked: [],
-  source: words("source.raise source.confirm source.refuse source.withdraw source.ran"),
+  source: words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
+    source.turn source.attend source.carriedOut`),
   supervisor: Object.keys(methods).filter((name) => name.startsWith("supervisor.")),
   host: [...SHARED, "passkeys.reset"],
   device: [
     ...SHARED,
     ...words(`asks.list asks.get asks.decide asks.decideAll log.list devices.rename grants.list grants.revoke
       chat.send chat.open runs.start conversation.stop conversation.activity push.key push.subscribe
-      push.unsubscribe push.test passkeys.challenge passkeys.begin passkeys.add passkeys.remove`),
+      push.unsubscribe push.test passkeys.challenge passkeys.begin passkeys.add passkeys.remove
+      rules.preview rules.change rules.check sessions.list sessions.reply sessions.stop`),
   ],
 };
 

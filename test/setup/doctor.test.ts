@@ -95,6 +95,7 @@ test("a broken config.yaml is a finding with its line, and the other checks go o
 test("passkeys that all belong to an earlier address are reported", async () => {
   const replies = {
     "devices.list": [{ name: "phone" }],
+    "rules.list": { paused: null, unreadable: [] },
     "push.status": [{ name: "phone" }],
     "passkeys.list": [{ origin: "https://old.test" }],
   };

@@ -4,13 +4,13 @@ import type { Place } from "../../protocol/call.js";
 import type { Effect } from "../programs/effects.js";
 import type { FileUse } from "../programs/entry.js";
 import { INTERPRETER, runsItsInput, SHELL, scriptIn, wrappedBy } from "../shell/programs.js";
-import { assess, concernOf } from "./assess.js";
+import { assess, commandText, concernOf } from "./assess.js";
 import { commandsInCode, effectOfCode } from "./code.js";
 import { followFlows } from "./flows.js";
 import type { Command, Concern, Gap, PathUse, Step, Wrapper } from "./model.js";
 import { readCommand } from "./options.js";
 import { usePath } from "./paths.js";
-import type { Phrase } from "./phrase.js";
+import { type Phrase, say, within } from "./phrase.js";
 import { isTrusted, type Recognised, recognise } from "./recognise.js";
 import { type Argument, argument } from "./words.js";
 
@@ -58,6 +58,7 @@ const TRANSPARENT: Record<string, RegExp> = {
   env: /^$/,
   xargs: /^-[0rnIP]$/,
 };
+const COMPUTED = say(["Run a command that is only known at run time", "実行時に決まるコマンドを実行"]);
 const SHELL_FLAGS = /^-[cleuxo]$/;
 /** The files that each `find` lists, for an `xargs` that follows it. */
 const FOUND = new WeakMap<Step, Argument[]>();
@@ -213,8 +214,16 @@ function finish(
 /** A runner such as `npx` is only as harmless as the tool that it starts is known to be. */
 function concernsOfWrapper({ own, mayDownload }: Wrapping, step: Step): Concern[] {
   const effect: Effect = "downloadsCode";
-  const fetches = mayDownload && !step.form;
-  return fetches ? [...own.concerns, concernOf(effect, { ...step, says: null }) as Concern] : own.concerns;
+  if (mayDownload && !step.form) return [...own.concerns, concernOf(effect, { ...step, says: null }) as Concern];
+  if (own.effect !== "widens") return own.concerns;
+  // What is done with the wider access matters more than the wrapper's name.
+  const action = step.concerns.find(({ level, says }) => level === "high" && says)?.says ?? step.says;
+  const says = within(
+    ["{}, with the powers that {0} gives", "{}（{0} の権限で実行）"],
+    action ?? say(["{0}", "{0}"], commandText({ ...step, wrappers: [] })),
+    own.command?.program ?? "",
+  );
+  return own.concerns.map((concern) => (concern.level === "high" ? { ...concern, says } : concern));
 }
 
 function stepOf(shell: Shell, launch: Launch, command: Command, found: Recognised): Step {
@@ -271,7 +280,7 @@ function stepOf(shell: Shell, launch: Launch, command: Command, found: Recognise
     paths: [...wrappers.flatMap(({ own }) => (own.command?.program === "find" ? [] : own.paths)), ...paths],
     hosts: [...wrappers.flatMap(({ own }) => own.hosts), ...(found.hosts ?? [])],
     effect,
-    says: found.says ? inFull(found.says, folders[0], place) : null,
+    says: found.says ? inFull(found.says, folders[0], place) : words[0]?.certainty === "computed" ? COMPUTED : null,
     concerns: [],
     form,
     signature:

@@ -52,7 +52,7 @@ export function recognise(command: Command, input: string[]): Recognised {
     ...details,
     says:
       details.says ??
-      (form?.says && (details.is ?? form.is) === form.is ? phraseOf(form.says, command, rest) : undefined),
+      (form?.says && (details.is ?? form.is) === form.is ? phraseOf(form.says, command, rest, form.files ? ", " : " ") : undefined),
     files: [
       ...(details.files ?? (form?.files ? filesOf(form, command, rest) : [])),
       ...valuesOf(command, entry?.reads).map((given): FileUse => ({ given, access: "read" })),
@@ -133,13 +133,13 @@ function leadingNames({ words }: Command): string[] {
 }
 
 /** Undefined if the command lacks a word that the phrase needs. */
-function phraseOf(wording: Wording, command: Command, rest: string[]): Phrase | undefined {
+function phraseOf(wording: Wording, command: Command, rest: string[], between: string): Phrase | undefined {
   const slots = [...new Set(wording[0].match(/\{[^}]+\}/g))];
   const values = slots.map((slot) => {
     const name = slot.slice(1, -1);
     const value =
       name === "*"
-        ? rest.join(" ")
+        ? rest.join(between)
         : name.startsWith("-")
           ? valuesOf(command, name)[0]
           : rest[Number(name) - 1];

@@ -205,7 +205,7 @@ export const FILES: Program[] = [
         with: "-r",
         is: "removes",
         files: "delete",
-        says: ["Delete {*} and all that is in it", "{*} を中身ごと削除"],
+        says: ["Delete {*} and all that is inside", "{*} を中身ごと削除"],
         look: ({ words }) => ({ signature: words.slice(1) }),
       },
       {

@@ -16,10 +16,10 @@ export function describeShell({ steps, gap }: Facts, presenter: Presenter, setti
   const phrases = named.slice(0, 4 * MOST_NAMED).map((step) => fill(headlineOf(step), present));
   const distinct = [...new Map(phrases.map((phrase) => [phrase.en, phrase])).values()];
   const more = Math.max(0, distinct.length - MOST_NAMED) + named.length - phrases.length;
-  const subjects = named.flatMap(subjectsOf);
+  const subjects = [named, steps].map((some) => some.flatMap(subjectsOf)).find((some) => some.length > 0);
   return {
     summary: sentenceOf(distinct.slice(0, MOST_NAMED), more, gap === "unparsed" || gap === "cut"),
-    specifics: specificsOf(subjects.length > 0 ? subjects : named.map(commandText), presenter, setting),
+    specifics: specificsOf(subjects ?? named.map(commandText), presenter, setting),
   };
 }
 

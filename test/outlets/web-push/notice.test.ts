@@ -11,7 +11,7 @@ const shell = (command, more = {}) => ({
   ...more,
 });
 
-test.each(["rm -rf build", `rm -rf ${"x".repeat(33)}`, `rm -rf ${"資".repeat(16)}`])(
+test.each(["rm -rf build", `mkdir ${"x".repeat(34)}`, `mkdir ${"資".repeat(17)}`])(
   "%s can be allowed from the notification, which holds all of it",
   (command) => {
     const ask = askOf(shell(command));
@@ -20,8 +20,9 @@ test.each(["rm -rf build", `rm -rf ${"x".repeat(33)}`, `rm -rf ${"資".repeat(16
 );
 
 test.each([
-  ["41 columns", shell(`rm -rf ${"x".repeat(34)}`)],
-  ["41 columns of wide characters", shell(`rm -rf ${"資".repeat(17)}`)],
+  ["41 columns", shell(`mkdir ${"x".repeat(35)}`)],
+  ["41 columns of wide characters", shell(`mkdir ${"資".repeat(18)}`)],
+  ["high risk", shell("git push -f")],
   ["two lines", shell("ls\nrm -rf build")],
   ["a tab", shell("rm\t-rf build")],
   ["a hidden character", shell("rm -rf a\u200bb")],
@@ -36,6 +37,12 @@ test.each([
   ["no command", { tool: "write_file", arguments: { path: "a" } }],
 ])("a call with %s can only be denied there", (_, call) => {
   expect(noticeFor(askOf(call))).toMatchObject({ digest: null, canDeny: true });
+});
+
+test("a low-risk call can be allowed though the model describes it, and each push names the highest risk", () => {
+  const low = askOf({ tool: "Bash", arguments: { command: "git status", description: "Look" } });
+  expect(noticeFor(low)).toMatchObject({ digest: low.digest, risk: "low" });
+  expect(noticeFor(low, ALL, [low, askOf(shell("git push -f"))]).risk).toBe("high");
 });
 
 test("there are no keys while another ask waits too, or for an ask that is answered at its source", () => {
