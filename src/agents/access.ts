@@ -31,21 +31,26 @@ export function readToken(file: string): string {
 }
 
 /** Starts this home's bridge if none runs and an agent has been connected. */
+export async function wayTo(flags: BridgeFlags): Promise<{ url(): string; token: string }> {
+  checkBridgeFlags(flags);
+  const { url, tokenFile, home = shoninHome() } = flags;
+  if (url && tokenFile) return { url: () => url, token: readToken(tokenFile) };
+  await ensureBridge(home);
+  localUrl(home);
+  return { url: () => localUrl(home), token: readToken(tokenFile ?? homeFiles(home).sourceToken) };
+}
+
+/** While its asks wait, it also starts this home's bridge again if that has gone. */
 export async function openSource(
   agent: string,
   flags: BridgeFlags & { outageMs?: number } = {},
 ): Promise<ShoninSource> {
-  checkBridgeFlags(flags);
-  const { url, tokenFile, home = shoninHome(), outageMs } = flags;
-  if (url && tokenFile) return new ShoninSource({ url, token: readToken(tokenFile), agent, outageMs });
-
-  await ensureBridge(home);
-  localUrl(home);
-  const token = readToken(tokenFile ?? homeFiles(home).sourceToken);
+  const { home = shoninHome(), outageMs } = flags;
+  const { url, token } = await wayTo(flags);
   const starter = new Starter(home);
   const redial = (): string => {
-    if (!readAddress(home)) starter.restart();
-    return localUrl(home);
+    if (!flags.url && !readAddress(home)) starter.restart();
+    return url();
   };
   return new ShoninSource({ url: redial, token, agent, outageMs });
 }

@@ -1,8 +1,11 @@
 // Reads the hook input that Claude Code defined and others have taken over. Unknown fields are ignored.
+
 import { basename } from "node:path";
+import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { isObject } from "../protocol/parse.js";
-import type { Input, Permission, Task, ToolUse } from "./profile.js";
+import type { TurnNews } from "../protocol/source-sessions.js";
+import type { AgentEvent, Input, Permission, Task, ToolUse } from "./profile.js";
 
 const LONGEST_ID = 200;
 
@@ -18,13 +21,51 @@ export function checkIsPermissionRequest({ hook_event_name: event = "PermissionR
 }
 
 /** A subagent is a task of its own, so it neither uses nor makes its parent's grants. */
-export function taskOf({ session_id: id, agent_id: subagent, agent_type: kind, cwd }: Input): Task {
+export function taskOf(
+  { session_id: id, agent_id: subagent, agent_type: kind, cwd }: Input,
+  named?: string,
+): Task {
   const project = typeof cwd === "string" ? basename(cwd).slice(0, LONGEST_ID) : "";
   if (!isId(id)) return { conversation: project };
-  const name = `${project} (${id.slice(-6)})`;
+  const name = named ?? `${project} (${id.slice(-6)})`;
   if (subagent == null) return { session: id, conversation: name };
   if (!isId(subagent)) return { conversation: name };
   return { session: `${id} ${subagent}`, conversation: `${name}, subagent ${isId(kind) ? kind : subagent}` };
+}
+
+/** Undefined for an event that is not about a session or a turn. */
+export function turnEventOf(payload: Input): AgentEvent | undefined {
+  const {
+    hook_event_name: event,
+    prompt,
+    last_assistant_message: last,
+    prompt_id,
+    turn_id = prompt_id,
+  } = payload;
+  const said = (value: unknown) =>
+    typeof value === "string" ? value.slice(0, limits.textLength) : undefined;
+  const all: Record<string, TurnNews["event"]> = {
+    SessionStart: { type: "started" },
+    // What the agent itself puts in for a background task or a hook stands in a tag.
+    UserPromptSubmit: {
+      type: "prompt",
+      text: /^<[a-z]+[-_][\w-]+[ >]/.test(String(prompt)) ? undefined : said(prompt),
+    },
+    Stop: { type: "finished", how: "done", text: said(last) },
+    StopFailure: { type: "finished", how: "failed", text: said(last) },
+    Interrupt: { type: "finished", how: "stopped" },
+    SessionEnd: { type: "ended" },
+  };
+  const news = Object.hasOwn(all, String(event)) ? all[String(event)] : undefined;
+  return news && { type: "turn", news, turn: isId(turn_id) ? turn_id : undefined };
+}
+
+/** The session that a hook's input is from, and its folder. Undefined if it does not say. */
+export function sessionOf({
+  session_id: session,
+  cwd: folder,
+}: Input): { session: string; folder: string } | undefined {
+  return isId(session) && typeof folder === "string" ? { session, folder } : undefined;
 }
 
 /** Nothing else is ever sent: other keys void a decision in some agents, and grant too much in others. */

@@ -1,63 +1,66 @@
 // `shonin hook`: one request on standard input, one decision on standard output. Its caller handles failure.
 import { isUtf8 } from "node:buffer";
-import { randomUUID } from "node:crypto";
 import { writeSync } from "node:fs";
 import { shoninHome } from "../home/paths.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { isObject, parseJson } from "../protocol/parse.js";
 import { type BridgeFlags, openSource } from "./access.js";
+import { askFor } from "./hook-ask.js";
 import { Markers } from "./markers.js";
-import { permissionFor } from "./permission.js";
-import type { AgentProfile, Input, Put } from "./profile.js";
+import type { AgentProfile, Input } from "./profile.js";
 
 export interface HookFlags extends BridgeFlags {
   wait?: number;
+  /** How long an ask waits in a session that a person has open. As `wait`, unless given. */
+  interactiveWait?: number;
+  /** Prompts, replies and results are sent too. */
+  sessions?: boolean;
+  /** Who is asked first, where the agent has a reviewer of its own. */
+  first?: "shonin" | "reviewer";
 }
 
-/** A bridge that has been away this long is not restarting, and the agent's own prompt is the better hope. */
-const OUTAGE_MS = 30_000;
+const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 /** Agents write their input at once. */
 const INPUT_MS = 10_000;
+/** The bridge keeps less than this of a call's output. */
+const OUTPUT_LENGTH = 16_000;
 
 /** Calls `reply` only with a decision. It resolves once the bridge has its receipt. */
 export async function runHook(
   profile: AgentProfile,
-  flags: HookFlags,
+  given: HookFlags,
   reply: (output: object) => void,
 ): Promise<void> {
   const stop = new AbortController();
+  const abort = (): void => stop.abort();
   // An agent may send a signal for a No or an Esc in its terminal.
-  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop.abort());
-  const event = profile.read(payloadOf(await readInput(stop.signal)));
+  for (const signal of SIGNALS) process.on(signal, abort);
+  const payload = payloadOf(await readInput(stop.signal));
+  const event = profile.read(payload);
+  // A supervisor's prompts are other agents' asks, and its turns are no news to the person.
+  const flags = { ...given, sessions: given.sessions && !process.env.SHONIN_SUPERVISOR };
+
+  if (event.type === "turn") {
+    for (const signal of ["SIGTERM", "SIGINT"]) process.off(signal, abort);
+    if (!flags.sessions) return;
+    const { reportTurn } = await import("./desk/attendant.js");
+    return reportTurn(profile, payload, { event: event.news, turn: event.turn }, flags);
+  }
   const markers = event.identity && new Markers(flags.home ?? shoninHome(), event.identity);
-
-  if (event.type === "ran") {
-    const request = markers?.ran();
-    if (!request) return;
-    const source = await openSource(profile.id, flags);
-    source.ran(request);
-    return source.close();
+  if (event.type === "permission") {
+    whenNobodyListens(abort);
+    return askFor({ profile, payload, use: event.use, markers, flags, stopped: stop.signal }, reply);
   }
-
-  const { use, task } = event;
-  whenNobodyListens(() => stop.abort());
-  const deadline = Date.now() + (flags.wait ?? profile.waitSeconds) * 1000;
-  const source = await openSource(profile.id, { ...flags, outageMs: OUTAGE_MS });
-  const put: Put = (subject) => {
-    const id = randomUUID();
-    markers?.waiting(id);
-    const waitMs = Math.max(1, deadline - Date.now());
-    const terms = { via: "hook", canHandBack: true, needsDevice: true, signal: stop.signal } as const;
-    return source.ask({ ...subject, ...task, ...terms, id, waitMs });
-  };
-  try {
-    const decision = await permissionFor(profile, use, put, flags);
-    markers?.ended(stop.signal.aborted ? null : decision?.behavior === "deny" ? "denied" : "released");
-    if (decision) reply(profile.word(decision));
-  } finally {
-    await source.close();
+  const ran = markers?.ran();
+  if (!ran || !(ran.isNews || flags.sessions)) return;
+  const source = await openSource(profile.id, flags);
+  if (ran.isNews) source.ran(ran.request);
+  if (flags.sessions) {
+    const result = event.result();
+    source.finished(ran.request, { ...result, output: result.output?.slice(-OUTPUT_LENGTH) });
   }
+  return source.close();
 }
 
 /**

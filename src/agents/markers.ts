@@ -1,4 +1,4 @@
-// Claude names no call in a permission request, and does not tell the hook of a Yes in its terminal.
+// An agent names no call in a permission request, and does not tell the hook of a Yes in its terminal.
 // So the hook leaves a marker on this host, by which the hook for the finished tool finds the ask.
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
@@ -47,13 +47,13 @@ export class Markers {
     );
   }
 
-  /** The call has run. This gives the request whose ask does not know that yet, if there is one. */
-  ran(): string | undefined {
+  /** The call has run. This gives the request that asked about it, if there is one, and whether its ask is unaware. */
+  ran(): { request: string; isNews: boolean } | undefined {
     const same = this.list().filter(({ call }) => call === this.call);
     const [marker] = STAGES.flatMap((stage) => same.filter((each) => each.stage === stage));
     if (!marker) return undefined;
     rmSync(join(this.folder, marker.name), { force: true });
-    return marker.stage === "released" ? undefined : marker.request;
+    return { request: marker.request ?? "", isNews: marker.stage !== "released" };
   }
 
   /** Oldest first. */

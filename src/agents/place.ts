@@ -23,7 +23,7 @@ export function placeOf(call: Call, runsIn?: string): Place | undefined {
 }
 
 /** The nearest folder with a `.git`, short of the home folder and those above it. */
-function repoOf(start: string, home: string): string | null {
+export function repoOf(start: string, home: string): string | null {
   for (let folder = start; !`${home}/`.startsWith(join(folder, "/")); folder = dirname(folder)) {
     if (existsSync(join(folder, ".git"))) return folder;
   }

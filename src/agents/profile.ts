@@ -1,7 +1,11 @@
 // All that is particular to one agent. To add an agent, write one of these and list it in profiles/index.ts.
+
 import type { SourceOutcome, SourceRequest } from "../client/source.js";
+import type { CallResult } from "../protocol/ask.js";
 import type { Call, Question } from "../protocol/call.js";
 import type { Finding } from "../protocol/finding.js";
+import type { Session } from "../protocol/sessions.js";
+import type { TurnNews } from "../protocol/source-sessions.js";
 import type { DryRun } from "./dry-run.js";
 
 export type Input = Record<string, unknown>;
@@ -10,7 +14,7 @@ export interface AgentProfile {
   /** Its name on the command line and in the log. */
   id: string;
   title: string;
-  /** How long an ask waits, unless `--wait` is given. */
+  /** How long an ask waits where no person has a prompt open, unless `--wait` is given. */
   waitSeconds: number;
   /** Reads what the agent gives its hook. It throws a ShoninError for what it cannot read. */
   read(payload: Input): AgentEvent;
@@ -22,6 +26,8 @@ export interface AgentProfile {
   word(permission: Permission): object;
   /** The call without what changes nothing that runs. A grant covers the calls that are equal in this. */
   essenceOf?(call: Call): Call;
+  /** Set if its hooks can tell where it runs and what its turns are. */
+  desk?(): Promise<DeskProfile>;
   install: HookInstall;
   /** Set if `shonin supervise` can run it. */
   supervise?(): Promise<Launch>;
@@ -29,8 +35,43 @@ export interface AgentProfile {
 
 export type AgentEvent =
   /** `identity` is set if the agent will report that the tool ran, and is equal in that report. */
-  | { type: "permission"; use: ToolUse; task: Task; identity?: unknown[] }
-  | { type: "ran"; identity: unknown[] };
+  | { type: "permission"; use: ToolUse; identity?: unknown[] }
+  | { type: "ran"; identity: unknown[]; result(): CallResult }
+  | { type: "turn"; news: TurnNews["event"]; turn?: string };
+
+/** An agent's process, and what can be done to its session from outside. `payload` is any hook's input. */
+export interface DeskProfile {
+  /** `parent` is the process that started the hook. */
+  seatOf(payload: Input, parent: number): Promise<Seat>;
+  /** Whether its own prompt for this ask stays hidden until the hook has ended. */
+  hidesPrompt(payload: Input): boolean;
+  /** Whether a reviewer of its own would answer this ask, if the hook did not. */
+  hasReviewer?(): boolean;
+  controlOf(payload: Input, seat: Seat): Control;
+  /** The denial that also ends the turn, for an agent that can be stopped in no other way. */
+  stoppingDenial?: Permission;
+}
+
+export interface Seat {
+  /** A person started it in order to talk to it. */
+  isInteractive: boolean;
+  /** The devices of the terminals in which it is shown. */
+  terminals: string[];
+  /** The session lasts while one of these processes does. */
+  pids: number[];
+  /** The server that runs its turns, if that is another process. A turn there outlasts its terminal. */
+  server?: number;
+}
+
+export interface Control {
+  abilities: Pick<Session, "reply" | "stop">;
+  reply(text: string): Promise<void>;
+  stop?(): Promise<void>;
+  /** It is asked every second, for the end of a turn that no hook reports. */
+  poll?(): Pick<TurnNews, "event" | "turn"> | undefined;
+  /** For a seat with a server. */
+  isWorking?(): boolean;
+}
 
 export interface ToolUse extends Pick<Call, "tool" | "kind" | "target" | "sandbox"> {
   input: Input;
@@ -44,7 +85,8 @@ export interface ToolUse extends Pick<Call, "tool" | "kind" | "target" | "sandbo
 
 export type Task = Pick<SourceRequest, "session"> & { conversation: string };
 
-export type Permission = { behavior: "allow"; updatedInput?: Input } | { behavior: "deny"; message: string };
+export type Permission =
+  { behavior: "allow"; updatedInput?: Input } | { behavior: "deny"; message: string; interrupt?: true };
 
 /** Raises one ask, on the terms of whoever serves the request. */
 export type Put = (
@@ -56,13 +98,20 @@ export interface HookInstall {
   file(): string;
   /** The first is the one that asks. */
   events: [string, ...string[]];
-  /** What in the agent's own settings would keep its asks from arriving. */
-  check(hook: InstalledHook): Promise<Finding[]>;
+  /** What the agent shows while the hook waits. */
+  statusMessage: string;
+  /** The further events that tell of sessions and results. `--asks-only` leaves them out. */
+  sessionEvents: string[];
+  /** What in the agent's own settings would keep its asks from arriving. `others` are our hooks for other events. */
+  check(hook: InstalledHook, others: InstalledHook[]): Promise<Finding[]>;
 }
 
 /** Our hook as it stands in a settings file, whether `connect` or a person wrote it. */
 export interface InstalledHook {
   path: string;
+  event: string;
+  /** Its command line. */
+  words: string[];
   /** Any value of that file. */
   setting(...at: string[]): unknown;
   group: Input;

@@ -51,8 +51,8 @@ export async function startFeatures(
   add(deviceFeature({ ...parts, grants }));
   add(decisionFeature({ ...parts, guard, retries: new Retries(queue, held, hermes.resumer) }));
   add(grantFeature({ ...parts, grants }));
-  add(sourceFeature({ ...parts, agents: options.agents }));
+  add(sourceFeature({ ...parts, activity, sessions, agents: options.agents }));
   add(sessionFeature({ ...parts, activity, sessions }));
-  add(outletFeature(parts));
+  add(outletFeature({ ...parts, sessions }));
   add(sweepFeature(parts));
 }

@@ -1,16 +1,14 @@
 // The terminal's side of `connect` and `disconnect`.
-import type { BridgeFlags } from "../agents/access.js";
+
 import type { AgentProfile } from "../agents/profile.js";
 import { shoninHome } from "../home/paths.js";
 import { planConnect, planDisconnect } from "../setup/connect.js";
 import { checkAgent } from "../setup/doctor/agents.js";
+import type { ConnectFlags } from "../setup/hook-settings.js";
 import { carryOut, type PlanFlags } from "./install.js";
 import { note } from "./output.js";
 
-export async function connect(
-  profile: AgentProfile,
-  flags: PlanFlags & BridgeFlags & { wait?: number },
-): Promise<void> {
+export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectFlags): Promise<void> {
   const plan = planConnect(shoninHome(), profile, flags);
   const path = profile.install.file();
   const where = flags.url ? ", on the bridge's host" : "";
@@ -20,6 +18,11 @@ export async function connect(
       `  1. Pair a device, if none is paired yet${where}:  shonin pair`,
       `  2. Start ${profile.id} anew, in the usual way.`,
     ].join("\n");
+  if (plan.length > 0 && !flags.asksOnly) {
+    note(
+      `Besides its asks, ${profile.title} will send your prompts, its last message of each turn, and the end of each allowed command's output to the bridge and your devices. Secrets in them are masked. To send only asks, add --asks-only.\n`,
+    );
+  }
   await carryOut(plan, flags, { done, unchanged: `Nothing to change: ${path} already has the hook.` });
   if (flags.dryRun && plan.length > 0) return;
   for (const { level, message, fix } of await checkAgent(profile, path)) {

@@ -1,5 +1,13 @@
 // Asks, grants and devices as text for a terminal. The bridge has already escaped every string.
-import { type Ask, type Bilingual, type Device, type Grant, type Risk, strictView } from "../client/index.js";
+import {
+  type Ask,
+  type Bilingual,
+  type Caution,
+  type Device,
+  type Grant,
+  type Risk,
+  strictView,
+} from "../client/index.js";
 import { paint } from "./output.js";
 
 const WARNINGS: Record<string, string> = {
@@ -13,6 +21,11 @@ const WARNINGS: Record<string, string> = {
   touches_shonin: "it touches shonin's own state or command line",
   file_not_read: "a file was not read, so the diff leaves out what it holds",
   not_utf8: "a file is not UTF-8, so the diff may misread it, and the edit may damage it",
+};
+
+const CAUTIONS: Record<Caution, string> = {
+  repo_moved: "the repo's branch or HEAD has changed since this was asked",
+  maybe_answered: "the agent's own prompt may have been answered, so the call may have run",
 };
 
 export function inLanguage(text: Bilingual): string {
@@ -31,18 +44,22 @@ export function describeAsk(ask: Ask, { strict = false }: { strict?: boolean } =
   const { card } = ask;
   const state = ask.settledAt
     ? outcomeOf(ask)
-    : `${ask.state}, ${span(Date.parse(ask.expiresAt) - Date.now())} left`;
+    : `${ask.state} for ${span(Date.now() - Date.parse(ask.createdAt))}, ${span(Date.parse(ask.expiresAt) - Date.now())} left`;
   const lines = [
     inLanguage(card.summary),
     ...(card.specifics && card.specifics !== card.summary.en ? [card.specifics] : []),
     ...(ask.kind === "approval" ? describeRisk(card.risk, false) : []),
+    ...(ask.session
+      ? [`${ask.conversation.name}${ask.session.branch ? ` (on ${ask.session.branch})` : ""}`]
+      : []),
     "",
     ask.shown,
     "",
     ...(card.commands.length > 1 ? card.commands.map((command) => `runs: ${command}`) : []),
     ...card.warnings.map((warning) => `! ${WARNINGS[warning] ?? warning}`),
     ...(card.denyOnly ? ["! not shown in full, so it can only be denied"] : []),
-    ...(ask.settledAt ? [] : offersOf(ask)),
+    ...(ask.cautions ?? []).map((caution) => `! ${CAUTIONS[caution] ?? caution}`),
+    ...(ask.settledAt ? (ask.result?.output?.split("\n") ?? []).map((line) => `> ${line}`) : offersOf(ask)),
   ];
   const body = lines
     .join("\n")
@@ -83,12 +100,27 @@ export function outcomeOf(ask: Ask): string {
     ask.waitedMs !== null && state !== "blocked" && `after ${span(ask.waitedMs)}`,
     text && `: ${text.replaceAll("\n", " ")}`,
     ask.ranAnyway && "; it ran, since the agent's own prompt had allowed it",
+    mayHaveRun(ask) && `; ${CAUTIONS.maybe_answered}`,
+    resultOf(ask),
     ask.canRetry && `; \`shonin retry ${ask.id}\` allows it now`,
     ask.retriedBy && `; retried by ${ask.retriedBy.name}`,
   ]
     .filter(Boolean)
     .join(" ")
     .replace(/ (?=[:;] )/g, "");
+}
+
+function mayHaveRun({ state, cautions, ranAnyway }: Ask): boolean {
+  return (
+    state !== "allowed" && state !== "answered" && !ranAnyway && Boolean(cautions?.includes("maybe_answered"))
+  );
+}
+
+function resultOf({ running, result }: Ask): string | undefined {
+  if (running) return "; running";
+  if (!result || result.failed === null) return result && "; the agent did not say how it went";
+  const code = result.exitCode ? ` with exit code ${result.exitCode}` : "";
+  return result.failed ? `; ${paint("red", `failed${code}`)}` : "; done";
 }
 
 export function describeLogRow(ask: Ask): string {

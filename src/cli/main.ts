@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-// Command files import their heavy parts only when they run, so that `asks` and the hooks start quickly.
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -12,6 +11,8 @@ import { addInstallCommands } from "./commands/install.js";
 import { addPasskeyCommands } from "./commands/passkeys.js";
 import { addRecordCommands } from "./commands/records.js";
 import { addRuleCommands } from "./commands/rules.js";
+// Command files import their heavy parts only when they run, so that `asks` and the hooks start quickly.
+import { addSessionCommands } from "./commands/sessions.js";
 import { addSuperviseCommands } from "./commands/supervise.js";
 import { addWatchCommand } from "./commands/watch.js";
 import { fail } from "./output.js";
@@ -28,6 +29,7 @@ addBridgeCommands(program);
 addDeviceCommands(program);
 addPasskeyCommands(program);
 addConversationCommands(program);
+addSessionCommands(program);
 addAskCommands(program);
 addWatchCommand(program);
 addRuleCommands(program);

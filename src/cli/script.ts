@@ -1,5 +1,7 @@
 // `shonin ask` and `shonin exec`.
+
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { constants } from "node:os";
 import { basename } from "node:path";
 import { type BridgeFlags, checkBridgeFlags, openSource } from "../agents/access.js";
@@ -16,6 +18,9 @@ interface ScriptFlags extends BridgeFlags, JsonOption {
   session?: string;
   reason?: string;
 }
+
+/** What is done once the ask is allowed. It gives an exit code. */
+type Work = () => Promise<number>;
 
 /** `exec` passes on its command's own code, so it keeps to those that `env` and `timeout` reserve. */
 const EXIT = {
@@ -41,13 +46,13 @@ export async function ask(text: string, flags: ScriptFlags & { option?: string[]
 export async function exec(argv: string[], flags: ScriptFlags): Promise<void> {
   if (!argv[0]) throw new ShoninError("usage", "Give the command to run, after --.");
   const use = { tool: "exec", input: { command: commandLine(argv) }, folder: process.cwd() };
-  const outcome = await put(
-    { call: { ...reportOf(use, flags).call, reason: flags.reason } },
-    flags,
-    EXIT.exec,
-  );
+  const call = { ...reportOf(use, flags).call, reason: flags.reason };
+  let exitCode = 0;
+  const outcome = await put({ call }, flags, EXIT.exec, async () => {
+    exitCode = await run(argv as [string, ...string[]], flags);
+    return exitCode;
+  });
   if (!outcome) return;
-  const exitCode = await run(argv as [string, ...string[]], flags);
   if (flags.json) print(flags, { ...outcome, exitCode }, String);
   process.exitCode = exitCode;
 }
@@ -57,12 +62,13 @@ async function put(
   subject: Parameters<Put>[0],
   flags: ScriptFlags,
   codes: typeof EXIT.ask,
+  work?: Work,
 ): Promise<SourceOutcome | null> {
   checkBridgeFlags(flags);
   process.exitCode = codes.unanswered;
   let outcome: SourceOutcome;
   try {
-    outcome = await outcomeOf(subject, flags);
+    outcome = await outcomeOf(subject, flags, work);
   } catch (error) {
     fail(error, flags.json ?? false);
     process.exitCode = codes.unanswered;
@@ -80,14 +86,21 @@ async function put(
   return null;
 }
 
-async function outcomeOf(subject: Parameters<Put>[0], flags: ScriptFlags): Promise<SourceOutcome> {
+async function outcomeOf(
+  subject: Parameters<Put>[0],
+  flags: ScriptFlags,
+  work?: Work,
+): Promise<SourceOutcome> {
   const source = await openSource(flags.agent, flags);
+  const id = randomUUID();
   const stop = new AbortController();
   const abort = (): void => stop.abort();
   for (const signal of SIGNALS) process.on(signal, abort);
   try {
     const outcome = await source.ask({
       ...subject,
+      id,
+      tellsResult: work !== undefined,
       via: "cli",
       waitMs: flags.wait * 1000,
       session: flags.session,
@@ -98,9 +111,12 @@ async function outcomeOf(subject: Parameters<Put>[0], flags: ScriptFlags): Promi
         if (process.stderr.isTTY) note(`Waiting for an answer to ${ask}…`);
       },
     });
-    await source.close();
+    await source.flush();
     // An interrupt that came while the receipt was on its way still counts.
-    return stop.signal.aborted ? { ...outcome, state: "cancelled", cause: "stopped" } : outcome;
+    if (stop.signal.aborted) return { ...outcome, state: "cancelled", cause: "stopped" };
+    const exitCode = outcome.state === "allowed" ? await work?.() : undefined;
+    if (exitCode !== undefined) source.finished(id, { failed: exitCode !== 0, exitCode });
+    return outcome;
   } finally {
     await source.close();
     for (const signal of SIGNALS) process.off(signal, abort);

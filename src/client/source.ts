@@ -1,10 +1,11 @@
-import type { AskState, Cause, Decider } from "../protocol/ask.js";
+import type { AskState, Cause, Caution, Decider } from "../protocol/ask.js";
 import type { Call, Question } from "../protocol/call.js";
+import type { Params } from "../protocol/catalogue.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { writeJson } from "../protocol/exact-number.js";
 import { checkShape, parseJson } from "../protocol/parse.js";
-import type { Raise, SourceEnding, SourceVerdict } from "../protocol/sources.js";
+import type { Named, Raise, SourceEnding, SourceVerdict } from "../protocol/sources.js";
 import { ShoninClient } from "./client.js";
 
 export interface SourceOptions {
@@ -18,7 +19,10 @@ export interface SourceOptions {
 }
 
 export type SourceRequest = ({ call: Call } | { question: Question }) &
-  Pick<Raise, "conversation" | "session" | "canHandBack" | "needsDevice" | "via"> & {
+  Pick<
+    Raise,
+    "conversation" | "session" | "canHandBack" | "needsDevice" | "via" | "partOf" | "tellsResult" | "atDesk"
+  > & {
     /** The request id. A new one is made unless given. */
     id?: string;
     /** Ten minutes unless given. */
@@ -125,9 +129,31 @@ export class ShoninSource {
     this.dial();
   }
 
+  /** Ends a request that waits as handed back, because the person has come to the program's own prompt. */
+  handBack(id: string): void {
+    this.withdraw(id, "handed_back", "handed_back");
+  }
+
+  /** Adds a caution to the card of a request that waits. */
+  caution(id: string, caution: Caution): void {
+    this.owe(() => this.client.call("source.caution", { agent: this.agent, request: id, caution }));
+  }
+
+  /** Says how the call of a request with `tellsResult` went. `close` waits for it. */
+  finished(id: string, result: Omit<Params<"source.result">, keyof Named>): void {
+    this.owe(() => this.client.call("source.result", { ...result, agent: this.agent, request: id }));
+    this.dial();
+  }
+
   /** Withdraws what still waits, lets the bridge take what it is owed, and disconnects. */
   async close(): Promise<void> {
     for (const id of [...this.waiting.keys()]) this.withdraw(id, "cancelled", "stopped");
+    await this.flush();
+    this.client.close();
+  }
+
+  /** Returns once the bridge has all that it is owed, or has stopped taking it. */
+  async flush(): Promise<void> {
     for (let progress = true; progress && this.owed.size > 0; ) {
       progress = await new Promise<boolean>((resolve) => {
         const patience = setTimeout(resolve, FLUSH_MS, false);
@@ -137,7 +163,6 @@ export class ShoninSource {
         };
       });
     }
-    this.client.close();
   }
 
   private paramsOf(request: SourceRequest): Raise {
@@ -154,6 +179,9 @@ export class ShoninSource {
       needsDevice,
       fromSupervisor: this.fromSupervisor,
       via,
+      partOf: request.partOf,
+      tellsResult: request.tellsResult,
+      atDesk: request.atDesk,
     };
   }
 
@@ -208,7 +236,13 @@ export class ShoninSource {
     const waiting = this.waiting.get(request);
     waiting?.finish(unanswered(waiting.ask, state, cause));
     if (this.client.connection !== "online") return;
-    this.owe(() => this.client.call("source.withdraw", { agent: this.agent, request }));
+    this.owe(() =>
+      this.client.call("source.withdraw", {
+        agent: this.agent,
+        request,
+        handedBack: cause === "handed_back",
+      }),
+    );
   }
 
   private owe(send: () => Promise<unknown>): void {

@@ -18,9 +18,11 @@ const BURST_MS = 5000;
 const REPEAT_MS = 60_000;
 /** A reminder comes with a third of the ask's time left, or this much if that is less. */
 const REMINDER_MS = 120_000;
+/** An alert waits this long for a person who is at the agent's terminal. */
+export const AT_DESK_MS = 30_000;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** One call, however often it is asked for. It gets one alert and one reminder. */
+/** One call, however often it is asked for. It gets one alert that makes a sound, and one reminder. */
 interface Series {
   key: string;
   open: number;
@@ -43,6 +45,8 @@ export class Alerts {
   private readonly due = new Map<string, AskRecord>();
   private readonly announced = new Map<string, Announced>();
   private readonly series = new Map<string, Series>();
+  /** The asks whose person is at the desk. A timer is null once it has run out. */
+  private readonly held = new Map<string, NodeJS.Timeout | null>();
   private last = { atMs: 0, ids: [] as string[] };
   private gathering: NodeJS.Timeout | undefined;
 
@@ -53,15 +57,16 @@ export class Alerts {
 
   changed(record: AskRecord): void {
     const { ask } = record;
-    if (isOwners(ask) && !this.announced.has(ask.id)) {
+    if (record.atDesk && !this.held.has(ask.id) && !ask.settledAt) this.hold(ask);
+    if (isOwners(ask) && !this.announced.has(ask.id) && !this.held.get(ask.id)) {
       this.due.set(ask.id, record);
       this.gathering ??= setTimeout(() => this.flush(false), GATHER_MS);
     } else this.due.delete(ask.id);
     if (ask.settledAt) this.close(ask);
   }
 
-  /** Takes an ask as alerted, which leaves only its reminder. Gives whether its call is new. */
-  adopt({ ask, terms }: AskRecord): boolean {
+  /** Takes an ask as alerted, which leaves only its reminder. Gives whether its call is new, comes again, or still waits. */
+  adopt({ ask, terms }: AskRecord): "new" | "again" | "waiting" {
     const key = `${ask.source.id}\n${ask.conversation.id}\n${terms?.fingerprint ?? ask.digest}`;
     const known = this.series.get(key);
     const series = known ?? { key, open: 0, reminded: false };
@@ -73,13 +78,25 @@ export class Alerts {
     const isAhead = waitMs > GATHER_MS && waitMs < LONGEST_TIMER_MS;
     const reminder = isAhead ? setTimeout(() => this.remind(ask), waitMs) : undefined;
     this.announced.set(ask.id, { series, remindAtMs, reminder });
-    return !known;
+    return !known ? "new" : series.open === 1 ? "again" : "waiting";
   }
 
   stop(): void {
     clearTimeout(this.gathering);
+    for (const timer of this.held.values()) clearTimeout(timer ?? undefined);
     for (const { reminder } of this.announced.values()) clearTimeout(reminder);
     for (const { lapse } of this.series.values()) clearTimeout(lapse);
+  }
+
+  /** A short wait is never spent whole on the hold. */
+  private hold({ id, createdAt, expiresAt }: Ask): void {
+    const release = (): void => {
+      this.held.set(id, null);
+      const record = this.openAsks().find(({ ask }) => ask.id === id);
+      if (record) this.changed(record);
+    };
+    const waitMs = Math.min(AT_DESK_MS, (Date.parse(expiresAt) - Date.parse(createdAt)) / 2);
+    this.held.set(id, setTimeout(release, waitMs));
   }
 
   private flush(wasHeld: boolean): void {
@@ -92,10 +109,12 @@ export class Alerts {
     }
     const due = [...this.due.values()].sort((a, b) => a.ask.seq - b.ask.seq);
     this.due.clear();
-    const [first] = due.filter((record) => this.adopt(record));
+    const adopted = due.map((record) => ({ ask: record.ask, how: this.adopt(record) }));
+    const first = adopted.find(({ how }) => how === "new") ?? adopted.find(({ how }) => how === "again");
     if (!first) return;
     this.last = { atMs: performance.now(), ids: due.map(({ ask }) => ask.id) };
-    this.send({ type: "ask", ask: first.ask, waiting: this.waiting(), quiet: wasHeld && lastStands });
+    const quiet = first.how === "again" || (wasHeld && lastStands);
+    this.send({ type: "ask", ask: first.ask, waiting: this.waiting(), quiet });
   }
 
   /** One reminder stands for every ask whose own would follow soon. */
@@ -115,6 +134,8 @@ export class Alerts {
   }
 
   private close({ id, state }: Ask): void {
+    clearTimeout(this.held.get(id) ?? undefined);
+    this.held.delete(id);
     const entry = this.announced.get(id);
     if (!entry) return;
     const { series, reminder } = entry;

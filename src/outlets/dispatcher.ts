@@ -1,14 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Ask } from "../protocol/ask.js";
+import type { Session } from "../protocol/sessions.js";
 import type { Background } from "../server/feature.js";
 import type { Alert } from "./alerts.js";
-import type { Outlet } from "./outlet.js";
+import type { Delivery, Outlet } from "./outlet.js";
 
 const RETRY_MS = [1000, 5000, 20_000];
+/** How often a held alert looks whether the quiet hours are over, which they also are once they are changed. */
+const QUIET_CHECK_MS = 3000;
+
+/** One try, as things stand at that moment. Undefined once there is nothing left to tell. */
+type Attempt = (signal: AbortSignal) => Promise<Delivery> | undefined;
 
 /** Takes each alert to every outlet, and tries again where that may help. No outlet waits for another. */
 export class Dispatcher {
-  /** Each outlet's latest alert. A newer one ends its retries. */
+  /** The latest delivery under each key. A newer one ends its waiting and its retries. */
   private readonly latest = new Map<string, AbortController>();
 
   constructor(
@@ -17,40 +23,57 @@ export class Dispatcher {
   ) {}
 
   dispatch(alert: Alert, outlets: Outlet[]): void {
-    for (const outlet of outlets) this.background(this.deliver(alert, outlet));
+    for (const outlet of outlets) {
+      // What was held has made no sound yet.
+      const quiet = alert.quiet && !outlet.isQuiet?.();
+      const attempt: Attempt = (signal) => {
+        const current = this.refreshed(alert);
+        return current && outlet.send({ ...current, quiet }, signal);
+      };
+      this.background(this.deliver(outlet.id, outlet, attempt));
+    }
+  }
+
+  /** `stands` is false once the session has gone on. Of the turns that end in quiet hours, only the last is told. */
+  dispatchFinished(session: Session, stands: () => boolean, outlets: Outlet[]): void {
+    for (const outlet of outlets) {
+      const key = `${outlet.id}\n${outlet.isQuiet?.() ? "finished" : session.id}`;
+      const attempt: Attempt = (signal) => (stands() ? outlet.sendFinished?.(session, signal) : undefined);
+      this.background(this.deliver(key, outlet, attempt));
+    }
   }
 
   stop(): void {
     for (const delivery of this.latest.values()) delivery.abort();
   }
 
-  private async deliver(alert: Alert, outlet: Outlet): Promise<void> {
+  private async deliver(key: string, outlet: Outlet, attempt: Attempt): Promise<void> {
     const delivery = new AbortController();
-    this.latest.get(outlet.id)?.abort();
-    this.latest.set(outlet.id, delivery);
+    const { signal } = delivery;
+    this.latest.get(key)?.abort();
+    this.latest.set(key, delivery);
     try {
       for (const pauseMs of [...RETRY_MS, null]) {
-        const current = delivery.signal.aborted ? null : this.refreshed(alert);
-        if (!current) return;
-        const { retryAfterMs } = await outlet.send(current, delivery.signal);
-        if (retryAfterMs === undefined || pauseMs === null) return;
-        const waitMs = Math.max(pauseMs, retryAfterMs);
-        if (Date.now() + waitMs > lastDeadlineMs(current)) return;
-        await sleep(waitMs, undefined, { ref: false });
+        while (!signal.aborted && outlet.isQuiet?.()) await sleep(QUIET_CHECK_MS, undefined, { ref: false });
+        const { retryAfterMs } = (signal.aborted ? undefined : await attempt(signal)) ?? {};
+        if (retryAfterMs === undefined || pauseMs === null || retryAfterMs > DAY_MS) return;
+        await sleep(Math.max(pauseMs, retryAfterMs), undefined, { ref: false });
       }
     } finally {
-      if (this.latest.get(outlet.id) === delivery) this.latest.delete(outlet.id);
+      if (this.latest.get(key) === delivery) this.latest.delete(key);
     }
   }
 
-  /** The alert as things stand now. Null once none of its asks waits. */
-  private refreshed(alert: Alert): Alert | null {
+  private refreshed(alert: Alert): Alert | undefined {
     const waiting = this.waiting();
     const told = new Set(alert.waiting.map(({ id }) => id));
     const ask = waiting.find(({ id }) => id === alert.ask.id) ?? waiting.findLast(({ id }) => told.has(id));
-    return ask ? { ...alert, ask, waiting } : null;
+    return ask && { ...alert, ask, waiting };
   }
 }
+
+/** No alert is of use after this long. */
+export const DAY_MS = 86_400_000;
 
 /** After this, the alert is of no use to anybody. */
 export function lastDeadlineMs({ waiting }: Alert): number {

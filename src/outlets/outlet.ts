@@ -1,6 +1,8 @@
-// What an outlet is: one place where the person is told that asks wait. It cannot decide anything.
+// What an outlet is: one place where the person is told that asks wait or a turn is over. It cannot decide anything.
+
 import type { Logger } from "pino";
 import type { Settings } from "../home/settings.js";
+import type { Session } from "../protocol/sessions.js";
 import type { CredentialRegistry } from "../server/credential.js";
 import type { Background, Feature } from "../server/feature.js";
 import type { Addresses } from "../server/listen.js";
@@ -15,6 +17,10 @@ export interface Outlet {
    * `signal` aborts when a newer alert has replaced this one, or the bridge stops.
    */
   send(alert: Alert, signal: AbortSignal): Promise<Delivery>;
+  /** The same, for a turn that has finished or failed. */
+  sendFinished?(session: Session, signal: AbortSignal): Promise<Delivery> | undefined;
+  /** While this is true, its alerts are held. */
+  isQuiet?(): boolean;
 }
 
 /** `retryAfterMs` is set if another try may work: it is how long the service asks to be left alone. */

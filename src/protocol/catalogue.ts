@@ -7,6 +7,7 @@ import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
 import { ruleEvents, ruleMethods } from "./rules.js";
 import { sessionEvents, sessionMethods } from "./sessions.js";
+import { sourceSessionEvents, sourceSessionMethods } from "./source-sessions.js";
 import { sourceEvents, sourceMethods } from "./sources.js";
 import { supervisorEvents, supervisorMethods } from "./supervisor.js";
 
@@ -18,6 +19,7 @@ export const methods = {
   ...conversationMethods,
   ...sessionMethods,
   ...sourceMethods,
+  ...sourceSessionMethods,
   ...supervisorMethods,
   ...pushMethods,
   ...passkeyMethods,
@@ -31,6 +33,7 @@ export const events = {
   ...conversationEvents,
   ...sessionEvents,
   ...sourceEvents,
+  ...sourceSessionEvents,
   ...supervisorEvents,
   ...pushEvents,
   ...passkeyEvents,

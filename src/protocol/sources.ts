@@ -1,11 +1,11 @@
 // How any program asks: it raises a request on the socket, gets a verdict, and sends a receipt.
 import { z } from "zod";
-import { AskState, Cause, Choice, Decider } from "./ask.js";
+import { AskState, Cause, Caution, Choice, Decider } from "./ask.js";
 import { Call, Question } from "./call.js";
 import { Empty, type MethodTable } from "./method.js";
 import { AGENT_NAME, LONGEST_WAIT_MS } from "./source-rules.js";
 
-const Named = z.object({
+export const Named = z.object({
   agent: z
     .string()
     .regex(AGENT_NAME.pattern, `expected ${AGENT_NAME.rule}`)
@@ -13,6 +13,8 @@ const Named = z.object({
   request: z.string().min(1).max(200).describe("The source's own id for the ask. It is never used again."),
 });
 export type Named = z.infer<typeof Named>;
+
+export const Fact = z.string().max(10_000).nullable().optional();
 
 const Receipt = Named.extend({ decision: z.string().max(200).describe("From the verdict.") });
 
@@ -25,6 +27,12 @@ const Raise = Named.extend({
     .describe("How long the bridge waits for an answer. A repeat keeps the first deadline."),
   conversation: z.string().max(1000).optional().describe("What the card calls the task."),
   session: z.string().min(1).max(1000).optional().describe("The task's id. Without one, nothing is granted."),
+  partOf: z
+    .object({ session: z.string().min(1).max(1000), repo: Fact, branch: Fact })
+    .optional()
+    .describe("The session of which `source.turn` tells. A subagent names its parent's."),
+  tellsResult: z.boolean().optional().describe("If the call is allowed, `source.result` will follow."),
+  atDesk: z.boolean().optional().describe("The person has just typed at the agent, so the alert waits 30 s."),
   canHandBack: z.boolean().optional().describe("The source has a prompt of its own to fall back on."),
   needsDevice: z.boolean().optional().describe("End at once if no device is paired."),
   fromSupervisor: z.boolean().optional().describe("It is a supervising agent's own, so none may answer it."),
@@ -73,13 +81,31 @@ export const sourceMethods = {
   "source.withdraw": {
     summary: "Cancels an ask whose answer is no longer wanted.",
     roles: ["source"],
-    params: Named,
+    params: Named.extend({
+      handedBack: z.boolean().optional().describe("The source's own prompt asks instead."),
+    }),
     result: Empty,
   },
   "source.ran": {
     summary: "The source's own prompt allowed the call. It closes the ask, or marks a denial as too late.",
     roles: ["source"],
     params: Named,
+    result: Empty,
+  },
+  "source.caution": {
+    summary: "Adds a caution to an ask that waits.",
+    roles: ["source"],
+    params: Named.extend({ caution: Caution }),
+    result: Empty,
+  },
+  "source.result": {
+    summary: "Says how an allowed call went, for an ask that was raised with `tellsResult`.",
+    roles: ["source"],
+    params: Named.extend({
+      failed: z.boolean().nullable(),
+      exitCode: z.int().nullable().optional(),
+      output: z.string().nullable().optional(),
+    }),
     result: Empty,
   },
 } as const satisfies MethodTable;

@@ -6,6 +6,7 @@ import { mayAnswer } from "./may-answer.js";
 import { OpenAsks } from "./open-asks.js";
 import type { AskStore, Insight, Policy } from "./ports.js";
 import type { AskDraft, AskRecord, Decision, Outcome, Progress } from "./record.js";
+import { sessionName } from "./sessions.js";
 import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
 import { Writer } from "./writer.js";
 
@@ -202,6 +203,22 @@ export class AskQueue extends Emitter<QueueEvents> {
     return this.writer.add(() => {
       const record = this.open.find(sourceId, key);
       if (record) this.update(record, { cautions: [...new Set([...(record.ask.cautions ?? []), caution])] });
+    });
+  }
+
+  /** An ask can arrive before the prompt that names its task. */
+  nameTask(id: string, task: string): Promise<void> {
+    return this.writer.add(() => {
+      const record = this.open.get(id);
+      if (record?.ask.session?.task !== null) return;
+      const session = { ...record.ask.session, task };
+      const { conversation } = record.ask;
+      this.save(
+        changed(record, {
+          session,
+          conversation: { ...conversation, name: sessionName(conversation.name, session) },
+        }),
+      );
     });
   }
 

@@ -76,7 +76,7 @@ export function routeOf({ route, ask }: AskRecord): string {
 /** All that can change in an ask while it is open. */
 export type Progress = Pick<
   Ask,
-  "state" | "via" | "holder" | "offered" | "createdAt" | "expiresAt" | "cautions"
+  "state" | "via" | "holder" | "offered" | "createdAt" | "expiresAt" | "cautions" | "session" | "conversation"
 >;
 
 type Content = "kind" | "source" | "conversation" | "shown" | "digest" | "card" | "choices" | "offered";

@@ -7,7 +7,7 @@ import type { AskRecord } from "./record.js";
 /** Every text is raw. A member that is left out stays as it was. */
 export interface SessionNews extends Pick<Session, "id" | "source"> {
   /** What the source calls the conversation. */
-  name: string;
+  name?: string;
   folder?: string | null;
   /** The path of the folder's Git root. */
   repo?: string | null;

@@ -86,6 +86,8 @@ export class Sessions extends Emitter<SessionEvents> implements SessionRegistry 
     const known = this.stories.get(id);
     const story = storyAfter(known, news, present, Date.now());
     this.save(story);
+    for (const ask of story.task && !known?.task ? (this.asking.get(id) ?? []) : [])
+      this.needs.queue.nameTask(ask, story.task as string).catch(this.needs.report);
     if (story.state !== "working" && event.type !== "started") this.results.giveUp(id);
     const isNews = event.type === "finished" && story.lastTurn !== null && !event.isSilent;
     if (isNews && event.how !== "stopped")

@@ -31,7 +31,7 @@ export function storyAfter(
     id,
     agent: source.agent,
     source,
-    name: line(news.name),
+    name: news.name === undefined ? (known?.name ?? source.name) : line(news.name),
     folder: fact("folder", news.folder),
     repo: fact("repo", news.repo && posix.basename(news.repo)),
     branch: fact("branch", news.branch),

@@ -1,24 +1,23 @@
 // What `shonin connect` and `shonin disconnect` change.
-import { type BridgeFlags, checkBridgeFlags, readToken } from "../agents/access.js";
+import { checkBridgeFlags, readToken } from "../agents/access.js";
 import type { AgentProfile, Input } from "../agents/profile.js";
 import { homeFiles } from "../home/paths.js";
 import { readSettings, updateSettings } from "../home/settings.js";
 import { planEdits } from "./edit-file.js";
-import { findHooks, groupFor } from "./hook-settings.js";
+import { type ConnectFlags, findHooks, groupFor } from "./hook-settings.js";
 import { differences, type Plan } from "./plan.js";
 import type { Edit, SettingsFile } from "./settings-file.js";
 import { planUndo } from "./uninstall.js";
 
-export function planConnect(
-  home: string,
-  profile: AgentProfile,
-  flags: BridgeFlags & { wait?: number },
-): Plan {
+export function planConnect(home: string, profile: AgentProfile, flags: ConnectFlags): Plan {
   checkBridgeFlags(flags);
   if (flags.tokenFile) readToken(flags.tokenFile);
   const { id, install } = profile;
   const edits = (theirs: SettingsFile): Edit[] =>
-    install.events.flatMap((event) => editsFor(theirs, id, event, groupFor(profile, event, home, flags)));
+    [...install.events, ...install.sessionEvents].flatMap((event) => {
+      const isWanted = !flags.asksOnly || install.events.includes(event);
+      return editsFor(theirs, id, event, isWanted ? groupFor(profile, event, home, flags) : undefined);
+    });
   return [
     ...planEdits({ home, owner: `agent:${id}`, path: install.file(), format: "json", edits }),
     ...planListing(home, id, !flags.url),
@@ -30,13 +29,13 @@ export function planDisconnect(home: string, { id }: AgentProfile): Plan {
 }
 
 /** Another hook of ours would raise every ask twice, so it goes where it is alone in its group. */
-function editsFor(theirs: SettingsFile, agent: string, event: string, wanted: Input): Edit[] {
+function editsFor(theirs: SettingsFile, agent: string, event: string, wanted: Input | undefined): Edit[] {
   const at = ["hooks", event];
   const others = findHooks(theirs, agent, event).filter(
     ({ group }) =>
       (group.hooks as unknown[]).length === 1 && JSON.stringify(group) !== JSON.stringify(wanted),
   );
-  return [{ at, add: wanted }, ...others.map(({ group }) => ({ at, drop: group }))];
+  return [...(wanted ? [{ at, add: wanted }] : []), ...others.map(({ group }) => ({ at, drop: group }))];
 }
 
 /** A listed agent's hook starts this home's bridge, which then stays up. */

@@ -1,41 +1,65 @@
 // What our hooks look like in an agent's settings.
 import { resolve } from "node:path";
-import type { BridgeFlags } from "../agents/access.js";
+import type { HookFlags } from "../agents/hook.js";
 import type { AgentProfile, Input, InstalledHook } from "../agents/profile.js";
 import { commandLine, wordsOf } from "../agents/quote.js";
 import { cliPath } from "../home/paths.js";
 import { isObject } from "../protocol/parse.js";
 import type { SettingsFile } from "./settings-file.js";
 
-type FoundHook = InstalledHook & { words: string[] };
+export interface ConnectFlags extends Omit<HookFlags, "sessions"> {
+  asksOnly?: boolean;
+}
 
 /** What a hook may take beyond the bridge's wait: to start a bridge, to give up itself, and to send its receipt. */
 const MARGIN_SECONDS = 30;
+const INTERACTIVE_WAIT_SECONDS = 8 * 3600;
+/**
+ * Takes the hook's input and returns at once, while the rest of the line runs on its own. An agent's own way to do
+ * that is not enough, since it kills such hooks when it exits, and the end of its last turn would go untold.
+ */
+const IN_BACKGROUND = [
+  ...["exec", "/bin/sh", "-c"],
+  'export SHONIN_HOOK_PARENT=$PPID; input=$(cat); (printf %s "$input" | "$0" "$@") >/dev/null 2>&1 &',
+];
+
+/** An agent may exit straight after these, before a hook that it does not wait for has even started. */
+const LAST_EVENTS = /^(?:Stop|StopFailure|Interrupt|SessionEnd)$/;
 
 /** Every path is whole, since an agent may run with another PATH and without SHONIN_HOME. */
 export function groupFor(
   { id, waitSeconds, install }: AgentProfile,
   event: string,
   home: string,
-  flags: BridgeFlags & { wait?: number },
+  flags: ConnectFlags,
 ): Input {
-  const { url, tokenFile, wait = waitSeconds } = flags;
+  const {
+    url,
+    tokenFile,
+    first,
+    wait = waitSeconds,
+    interactiveWait = flags.wait ?? INTERACTIVE_WAIT_SECONDS,
+  } = flags;
   const asks = event === install.events[0];
   const command = commandLine([
+    ...(asks ? [] : IN_BACKGROUND),
     ...[process.execPath, cliPath, "hook", id, "--home", home],
-    ...(asks ? ["--wait", String(wait)] : []),
+    ...(asks ? ["--wait", String(wait), "--interactive-wait", String(interactiveWait)] : []),
+    ...(asks && first ? ["--first", first] : []),
+    ...(flags.asksOnly ? [] : ["--sessions"]),
     ...(url ? ["--url", url] : []),
     ...(tokenFile ? ["--token-file", resolve(tokenFile)] : []),
   ]);
-  const timeout = (asks ? wait : 0) + MARGIN_SECONDS;
-  const status = asks ? { statusMessage: "Asking your devices through Shōnin" } : {};
-  return { hooks: [{ type: "command", command, timeout, ...status }] };
+  if (!asks)
+    return { hooks: [{ type: "command", command, ...(!LAST_EVENTS.test(event) && { async: true }) }] };
+  const timeout = Math.max(wait, interactiveWait) + MARGIN_SECONDS;
+  return { hooks: [{ type: "command", command, timeout, statusMessage: install.statusMessage }] };
 }
 
-export function findHooks(file: SettingsFile, agent: string, event: string): FoundHook[] {
-  const inFile = { path: file.path, setting: (...at: string[]) => file.get(...at) };
+export function findHooks(file: SettingsFile, agent: string, event: string): InstalledHook[] {
+  const inFile = { path: file.path, event, setting: (...at: string[]) => file.get(...at) };
   return itemsOf(file.get("hooks", event)).flatMap(([groupIndex, group]) =>
-    itemsOf(group.hooks).flatMap(([index, handler]): FoundHook[] => {
+    itemsOf(group.hooks).flatMap(([index, handler]): InstalledHook[] => {
       const words = wordsOf(String(handler.command));
       const at = words.indexOf("hook");
       const isOurs = words[at + 1] === agent && /(?:shonin|dist\/cli\/main\.js)"?$/.test(words[at - 1] ?? "");

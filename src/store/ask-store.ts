@@ -52,7 +52,7 @@ export class SqliteAskStore implements AskStore {
   }
 
   saveProgress({ ask, decisions }: AskRecord): void {
-    const { seq, state, via, holder, offered, createdAt, expiresAt, cautions } = ask;
+    const { seq, state, via, holder, offered, createdAt, expiresAt, cautions, session, conversation } = ask;
     const progress: StoredProgress = {
       state,
       via,
@@ -61,6 +61,8 @@ export class SqliteAskStore implements AskStore {
       createdAt,
       expiresAt,
       cautions,
+      session,
+      conversation,
       decisions,
     };
     this.db.run(

@@ -82,13 +82,14 @@ test("asks that expire close together share a reminder, and a settled one gets n
 test.each([
   ["denied", 2, []],
   ["expired", 60, ["reminder a1 of 1"]],
-])("one call %s fifty times is one alert", (state, seconds, reminders) => {
+])("one call %s fifty times makes one sound, and each repeat is told without one", (state, seconds, reminders) => {
   for (let count = 0; count < 50; count++) {
     const id = raise({ digest: "same" }, 60);
     pass(seconds);
     settle(id, state);
   }
-  expect(sent).toEqual(["ask a1 of 1", ...reminders]);
+  expect(sent.filter((line) => !line.endsWith("quiet"))).toEqual(["ask a1 of 1", ...reminders]);
+  expect(sent.at(-1)).toBe("ask a50 of 1, quiet");
 });
 
 test("a repeat that nobody answers still gets the reminder", () => {
@@ -97,7 +98,7 @@ test("a repeat that nobody answers still gets the reminder", () => {
   settle("a1", "denied");
   raise({ digest: "same" });
   pass(600);
-  expect(sent).toEqual(["ask a1 of 1", "reminder a2 of 1"]);
+  expect(sent).toEqual(["ask a1 of 1", "ask a2 of 1, quiet", "reminder a2 of 1"]);
 });
 
 test.each([
@@ -122,6 +123,25 @@ test("an ask with the supervisor is neither pushed nor counted until it is the o
   change("a1", { holder: "owner" });
   pass(1);
   expect(sent).toEqual(["ask a2 of 1", "ask a1 of 2"]);
+});
+
+test("a person at the desk is alerted only if the ask still waits 30 s later, or half of a shorter wait", () => {
+  const atDesk = (id) => {
+    open.set(id, { ...open.get(id), atDesk: true });
+    change(id, {});
+    return id;
+  };
+  const answered = atDesk(raise());
+  atDesk(raise());
+  pass(29);
+  settle(answered, "allowed");
+  expect(sent).toEqual([]);
+  pass(2);
+  expect(sent).toEqual(["ask a2 of 1"]);
+  settle("a2", "allowed");
+  atDesk(raise({}, 20));
+  pass(11);
+  expect(sent).toEqual(["ask a2 of 1", "ask a3 of 1"]);
 });
 
 test("an ask that waits again after a refused decision does not alert twice", () => {

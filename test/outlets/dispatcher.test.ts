@@ -13,7 +13,7 @@ test("every outlet hears of an ask, though others throw, hang or need a second t
     { id: "busy", send: async ({ ask }) => (heard.push(ask.id) === 1 ? { retryAfterMs: 0 } : {}) },
   ];
   const background = (work) => void work.catch((error) => errors.push(error.message));
-  const feature = outletFeature({ ...bridge.running.parts, background }, [
+  const feature = outletFeature({ ...bridge.running.parts, background, sessions: { on: () => () => {} } }, [
     () => ({ outlets: () => outlets }),
   ]);
   onTestFinished(async () => {

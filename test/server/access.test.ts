@@ -16,7 +16,8 @@ const SHARED =
 const MAY_CALL = {
   none: [],
   revoked: [],
-  source: words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
+  source:
+    words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
     source.turn source.attend source.carriedOut`),
   supervisor: Object.keys(methods).filter((name) => name.startsWith("supervisor.")),
   host: [...SHARED, "passkeys.reset"],

@@ -48,12 +48,22 @@ test("connect keeps what is there, replaces only its own hook, and is undone to 
   expect(model).toBe("opus");
   expect(hooks.PermissionRequest).toMatchObject([group("say hi"), { hooks: [{ timeout: 1230 }] }]);
   expect(
-    execSync(hooks.PostToolUse[0].hooks[0].command, { input: "{}", env: {}, stdio: "pipe" }).toString(),
+    execSync(hooks.PermissionRequest[1].hooks[0].command, { input: "{}", env: {}, stdio: "pipe" }).toString(),
   ).toBe("{}\n");
 
   await cli("disconnect", "claude", "--yes");
   expect(readFileSync(settings, "utf8")).toBe(original);
   expect(readSettings(home).agents).toBeUndefined();
+});
+
+test("connect says what it will send, and --asks-only takes the hooks for that out again", async () => {
+  expect((await cli("connect", "claude", "--yes")).stderr).toContain("will send your prompts");
+  expect(read().hooks.PermissionRequest[0].hooks[0].timeout).toBe(8 * 3600 + 30);
+  expect(Object.keys(read().hooks)).toContain("UserPromptSubmit");
+  expect((await cli("connect", "claude", "--yes", "--asks-only")).stderr).not.toContain("will send");
+  const installed = Object.entries(read().hooks).flatMap(([event, groups]: any) => groups.map(() => event));
+  expect(installed).toEqual(["PermissionRequest", "PostToolUse", "PostToolUseFailure"]);
+  expect([JSON.stringify(read()).includes("--sessions"), (await levels())["claude-hook"]]).toEqual([false, "ok"]);
 });
 
 test("a broken file is left alone", async () => {

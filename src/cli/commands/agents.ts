@@ -1,5 +1,5 @@
 import { writeSync } from "node:fs";
-import { Argument, type Command, InvalidArgumentError } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import type { HookFlags } from "../../agents/hook.js";
 import type { AgentProfile } from "../../agents/profile.js";
 import { PROFILES } from "../../agents/profiles/index.js";
@@ -13,9 +13,9 @@ const HOOK_WAIT = `how long an ask waits: ${PROFILES.map(({ id, waitSeconds }) =
 export function addAgentCommands(program: Command): void {
   const agent = (): Argument => new Argument("<agent>", "the agent").choices(PROFILES.map(({ id }) => id));
 
-  asSource(define(program, "connect", "Send an agent's asks here.", "shonin connect claude"))
+  asHook(define(program, "connect", "Send an agent's asks and sessions here.", "shonin connect claude"), "8h")
     .addArgument(agent())
-    .option("--wait <time>", HOOK_WAIT, waitTime)
+    .option("--asks-only", "send no prompts, replies or output")
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
     .action(async (name, flags) => (await import("../connect.js")).connect(profileOf(name), flags));
@@ -26,9 +26,12 @@ export function addAgentCommands(program: Command): void {
     .option("--dry-run", "only show what would change")
     .action(async (name, flags) => (await import("../connect.js")).disconnect(profileOf(name), flags));
 
-  asSource(define(program, "hook", "The hook that connect installs.", "shonin hook claude < request.json"))
+  asHook(
+    define(program, "hook", "The hook that connect installs.", "shonin hook claude < request.json"),
+    "the same",
+  )
     .addArgument(agent())
-    .option("--wait <time>", HOOK_WAIT, waitTime)
+    .option("--sessions", "send prompts, replies and output too")
     .option("--home <folder>", "use this folder as SHONIN_HOME")
     .exitOverride((error) => {
       if (error.exitCode !== 0) endHook(error.message.replace(/^error: /, ""));
@@ -64,6 +67,18 @@ function asSource(command: Command): Command {
   return command
     .option("--url <url>", "a bridge on another host or under another user")
     .option("--token-file <file>", "the credential that it issued");
+}
+
+function asHook(command: Command, interactiveWait: string): Command {
+  const first = new Option("--first <who>", "who is asked first, if the agent has a reviewer of its own");
+  return asSource(command)
+    .option("--wait <time>", HOOK_WAIT, waitTime)
+    .option(
+      "--interactive-wait <time>",
+      `how long it waits in an interactive session: as --wait if you give that, or else ${interactiveWait}`,
+      waitTime,
+    )
+    .addOption(first.choices(["shonin", "reviewer"]));
 }
 
 function asScript(command: Command): Command {

@@ -1,9 +1,10 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { type Activity, ShoninError, type Status } from "../../client/index.js";
 import { BRIDGE_WAIT_MS, deviceAccess, withBridge } from "../../home/access.js";
 import { define } from "../define.js";
 import { listOr } from "../describe.js";
 import { type JsonOption, print } from "../output.js";
+import { stopSession } from "./sessions.js";
 
 interface ChatOptions extends JsonOption {
   gateway?: string;
@@ -65,10 +66,25 @@ export function addConversationCommands(program: Command): void {
       print(options, activity, listOr("Nothing has been said yet.", describeActivity));
     });
 
-  define(program, "stop [run]", "Stop the turn of a chat or a run.", "shonin stop")
+  define(
+    program,
+    "stop [run]",
+    "Stop the turn of a chat, a run or any session.",
+    "shonin stop --session claude:5b1e",
+  )
+    .addOption(
+      new Option("--session <id>", "a session, as `shonin sessions` lists it").conflicts([
+        "conversation",
+        "gateway",
+      ]),
+    )
+    .option("--yes", "do not ask for confirmation")
     .option(...CONVERSATION)
     .option(...GATEWAY)
-    .action(async (run: string | undefined, options: ChatOptions) => {
+    .action(async (run: string | undefined, options: ChatOptions & { session?: string }) => {
+      if (options.session !== undefined && run)
+        throw new ShoninError("usage", "Give a run or --session, but not both.");
+      if (options.session !== undefined) return stopSession(options.session, options);
       print(options, await inConversation("conversation.stop", run, options), () => "Stopped.");
     });
 }

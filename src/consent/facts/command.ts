@@ -214,7 +214,8 @@ function finish(
 /** A runner such as `npx` is only as harmless as the tool that it starts is known to be. */
 function concernsOfWrapper({ own, mayDownload }: Wrapping, step: Step): Concern[] {
   const effect: Effect = "downloadsCode";
-  if (mayDownload && !step.form) return [...own.concerns, concernOf(effect, { ...step, says: null }) as Concern];
+  if (mayDownload && !step.form)
+    return [...own.concerns, concernOf(effect, { ...step, says: null }) as Concern];
   if (own.effect !== "widens") return own.concerns;
   // What is done with the wider access matters more than the wrapper's name.
   const action = step.concerns.find(({ level, says }) => level === "high" && says)?.says ?? step.says;
@@ -280,7 +281,11 @@ function stepOf(shell: Shell, launch: Launch, command: Command, found: Recognise
     paths: [...wrappers.flatMap(({ own }) => (own.command?.program === "find" ? [] : own.paths)), ...paths],
     hosts: [...wrappers.flatMap(({ own }) => own.hosts), ...(found.hosts ?? [])],
     effect,
-    says: found.says ? inFull(found.says, folders[0], place) : words[0]?.certainty === "computed" ? COMPUTED : null,
+    says: found.says
+      ? inFull(found.says, folders[0], place)
+      : words[0]?.certainty === "computed"
+        ? COMPUTED
+        : null,
     concerns: [],
     form,
     signature:

@@ -52,7 +52,9 @@ export function recognise(command: Command, input: string[]): Recognised {
     ...details,
     says:
       details.says ??
-      (form?.says && (details.is ?? form.is) === form.is ? phraseOf(form.says, command, rest, form.files ? ", " : " ") : undefined),
+      (form?.says && (details.is ?? form.is) === form.is
+        ? phraseOf(form.says, command, rest, form.files ? ", " : " ")
+        : undefined),
     files: [
       ...(details.files ?? (form?.files ? filesOf(form, command, rest) : [])),
       ...valuesOf(command, entry?.reads).map((given): FileUse => ({ given, access: "read" })),

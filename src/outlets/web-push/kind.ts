@@ -1,9 +1,10 @@
 import { ShoninError } from "../../protocol/errors.js";
 import type { PushStatus } from "../../protocol/push.js";
-import { lastDeadlineMs } from "../dispatcher.js";
+import { DAY_MS, lastDeadlineMs } from "../dispatcher.js";
 import type { Outlet, OutletKind } from "../outlet.js";
+import { checkQuietHours, isQuietAt } from "../quiet-hours.js";
 import { checkEndpoint, checkKeys } from "./endpoints.js";
-import { noticeOf } from "./notice.js";
+import { noticeOf, turnNoticeOf } from "./notice.js";
 import { Sender } from "./sender.js";
 import { Subscriptions, statusOf } from "./subscriptions.js";
 
@@ -21,6 +22,17 @@ export const webPush: OutletKind = (needs) => {
         notice: (choices) => noticeOf(alert, choices),
         expiresAtMs: lastDeadlineMs(alert),
       }),
+    sendFinished: (session) =>
+      subscriptions.of(device)?.onFinished
+        ? sender.send(device, {
+            notice: (choices) => turnNoticeOf(session, choices),
+            expiresAtMs: Date.now() + DAY_MS,
+          })
+        : undefined,
+    isQuiet() {
+      const hours = subscriptions.of(device)?.quietHours;
+      return hours ? isQuietAt(hours, new Date()) : false;
+    },
   });
 
   function statusFor(device: string): PushStatus {
@@ -39,6 +51,7 @@ export const webPush: OutletKind = (needs) => {
       "push.subscribe": (request, { credential }) => {
         checkEndpoint(request.endpoint, needs.settings.pushHosts);
         checkKeys(request.keys);
+        if (request.quietHours) checkQuietHours(request.quietHours);
         if (request.showAllow && !request.showText) {
           throw new ShoninError("bad_request", "showAllow needs showText: nothing is allowed unseen.");
         }

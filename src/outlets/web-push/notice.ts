@@ -1,13 +1,15 @@
 // What one device is told of an alert.
+
 import { readShown, type ShownField } from "../../client/shown.js";
 import type { Ask } from "../../protocol/ask.js";
-import type { AskNotice, PushChoices } from "../../protocol/push.js";
+import type { AskNotice, PushChoices, TurnNotice } from "../../protocol/push.js";
+import type { Session } from "../../protocol/sessions.js";
 import { ESCAPE_OR_MARK } from "../../protocol/shown-format.js";
 import type { Alert } from "../alerts.js";
 
 /** How much of a line every phone shows in a notification without cutting it. */
 const COLUMNS = 40;
-/** Five texts of this length stay under the 3,993 bytes of a push, whatever their script. */
+/** Six texts of this length stay under the 3,993 bytes of a push, whatever their script. */
 const TEXT_LENGTH = 140;
 /** More than this is no one-line command, and is not worth reading through for a notification. */
 const SHOWN_LENGTH = 20_000;
@@ -22,6 +24,7 @@ export function noticeOf({ type, ask, waiting, quiet }: Alert, choices: PushChoi
   const { summary, specifics } = ask.card;
   const text = {
     agent: cut(ask.source.name),
+    session: cut(ask.conversation.name),
     line: command ?? cut(specifics),
     summary: { en: cut(summary.en), ja: cut(summary.ja) },
     folder: cut(fields.find(({ role }) => role === "folder")?.value ?? ""),
@@ -39,6 +42,17 @@ export function noticeOf({ type, ask, waiting, quiet }: Alert, choices: PushChoi
     ),
     canDeny: isAlone && ask.offered.includes("deny"),
     digest: canAllow && command !== undefined ? ask.digest : null,
+  };
+}
+
+export function turnNoticeOf(session: Session, { showText }: PushChoices): TurnNotice {
+  const message = cut((session.lastMessage ?? "").replace(/\s+/g, " "), 2 * TEXT_LENGTH);
+  const text = { agent: cut(session.source.name), session: cut(session.name), message };
+  return {
+    type: "finished",
+    session: session.id,
+    failed: session.lastTurn === "failed",
+    text: showText ? text : null,
   };
 }
 
@@ -60,7 +74,7 @@ function columnsOf(text: string): number {
   return text.replace(/[^ -~]/gu, "  ").length;
 }
 
-function cut(text: string): string {
-  const [line = ""] = text.slice(0, TEXT_LENGTH).split("\n");
+function cut(text: string, length = TEXT_LENGTH): string {
+  const [line = ""] = text.slice(0, length).split("\n");
   return line.length < text.length ? `${line.toWellFormed()}…` : line;
 }

@@ -5,12 +5,12 @@ import type { AskRecord, Outcome } from "../../queue/record.js";
 import { changed } from "../../queue/transitions.js";
 import type { CredentialRegistry } from "../../server/credential.js";
 import type { Caller, Feature } from "../../server/feature.js";
-import type { Secrets } from "../secrets.js";
+import type { Peer } from "../../server/hub.js";
 import { askerOf, type KnownAgent, requestOf, sourceIdOf } from "./request.js";
+import { STOPPED, type TurnNeeds, Turns } from "./turns.js";
 import { endingOf, type WaiterNeeds, Waiters } from "./waiters.js";
 
-interface SourceNeeds extends WaiterNeeds {
-  secrets: Secrets;
+interface SourceNeeds extends WaiterNeeds, Omit<TurnNeeds, "hub"> {
   credentials: Pick<CredentialRegistry, "devices">;
   agents: readonly KnownAgent[];
 }
@@ -19,24 +19,38 @@ const STALE = "What would run has changed since this was asked. Deny it, so that
 
 /** Serves every source but Hermes. A source names only its own asks, and never says who decided what. */
 export function sourceFeature(needs: SourceNeeds): Feature {
-  const { queue, credentials, secrets, agents } = needs;
+  const { queue, credentials, secrets, agents, sessions } = needs;
   const waiters = new Waiters(needs);
+  const turns = new Turns(needs);
+  let isServing = true;
+  const agentNamed = (id: string): KnownAgent => agents.find((each) => each.id === id) ?? { id, title: id };
 
   async function raise(params: Raise, { credential, peer }: Caller): Promise<Result<"source.raise">> {
     if (!peer) throw new ShoninError("bad_request", "Raise an ask on /v1/socket, where its verdict is sent.");
-    const agent = agents.find(({ id }) => id === params.agent) ?? { id: params.agent, title: params.agent };
+    const agent = agentNamed(params.agent);
     const who = askerOf(agent, credential);
-    const request = requestOf(params, agent, who, secrets.key);
+    const request = { ...requestOf(params, agent, who, secrets.key), session: turns.labelFor(params, who) };
     const devices = credentials.devices().length;
-    const hasNobody = params.needsDevice && devices === 0 && !queue.find(who.source.id, request.key);
-    const unasked: Outcome = {
-      state: params.canHandBack ? "handed_back" : "blocked",
-      cause: "nobody_to_ask",
-    };
+    const isNew = !queue.find(who.source.id, request.key);
+    const isStopped = isNew && request.session !== undefined && turns.isStopping(request.session.id);
+    const unasked: Outcome | false = isStopped
+      ? STOPPED
+      : isNew &&
+        params.needsDevice === true &&
+        devices === 0 && { state: params.canHandBack ? "handed_back" : "blocked", cause: "nobody_to_ask" };
     const record = await waiters.wait(who, request.key, peer, (channel) =>
-      hasNobody ? channel.raiseClosed(request, () => unasked) : channel.raise(request, checkRepeat),
+      unasked ? channel.raiseClosed(request, () => unasked) : channel.raise(request, checkRepeat),
     );
+    if (isStopped) turns.stoppedAt(record.ask);
+    if (record.tellsResult && !request.session) needs.background(giveUpWhenGone(record.ask.id, peer));
     return { ask: record.ask.id, devices, ending: record.ask.settledAt ? endingOf(record) : null };
+  }
+
+  /** A program that has no session has nothing else whose end would say that its call is over. */
+  async function giveUpWhenGone(id: string, peer: Peer): Promise<void> {
+    await peer.closed;
+    const record = isServing ? queue.get(id) : undefined;
+    if (record?.ask.running) sessions.setResult(record, { failed: null });
   }
 
   function own({ agent, request }: Named, { credential }: Caller): AskRecord {
@@ -71,7 +85,10 @@ export function sourceFeature(needs: SourceNeeds): Feature {
       "source.withdraw": async (named, caller) => {
         // The raise may be just ahead of this, and not yet committed.
         await queue.idle();
-        return settle(own(named, caller), { state: "cancelled", cause: "stopped" });
+        return settle(
+          own(named, caller),
+          named.handedBack ? { state: "handed_back", cause: "handed_back" } : STOPPED,
+        );
       },
       "source.ran": async (named, caller) => {
         const record = own(named, caller);
@@ -83,8 +100,33 @@ export function sourceFeature(needs: SourceNeeds): Feature {
         }
         return {};
       },
+      "source.caution": async ({ agent, request, caution }, { credential }) => {
+        await queue.caution(sourceIdOf(credential.id, agent), request, caution);
+        return {};
+      },
+      "source.result": async ({ agent, request, ...result }, caller) => {
+        await queue.idle();
+        sessions.setResult(own({ agent, request }, caller), result);
+        return {};
+      },
+      "source.turn": async (news, { credential }) => ({
+        isUnattended: await turns.take(news, askerOf(agentNamed(news.agent), credential)),
+      }),
+      "source.attend": (attendance, { credential, peer }) => {
+        if (!peer) throw new ShoninError("bad_request", "Attend on /v1/socket, where the orders are sent.");
+        return {
+          accepted: turns.attend(attendance, askerOf(agentNamed(attendance.agent), credential), peer),
+        };
+      },
+      "source.carriedOut": ({ id, error }, { peer }) => {
+        turns.attendants.carriedOut(id, error, peer);
+        return {};
+      },
     },
-    stop: () => waiters.stop(),
+    stop() {
+      isServing = false;
+      waiters.stop();
+    },
   };
 }
 

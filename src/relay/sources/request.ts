@@ -25,12 +25,16 @@ export function askerOf({ id, title }: KnownAgent, credential: Pick<Credential, 
   return { source: { id: sourceIdOf(credential.id, id), agent: id, name }, name, credential: credential.id };
 }
 
-export function requestOf(raise: Raise, agent: KnownAgent, { source }: Asker, key: Buffer): AskRequest {
+/** A source may put anything in a conversation's identity, and ids are stored and shown as they are. */
+export function conversationIdOf({ source }: Asker, key: Buffer, session?: string, name?: string): string {
+  const identity = JSON.stringify([source.id, session, session ? null : name]);
+  return `${source.agent}:${createHmac("sha256", key).update(identity).digest("hex").slice(0, 24)}`;
+}
+
+export function requestOf(raise: Raise, agent: KnownAgent, who: Asker, key: Buffer): AskRequest {
   const { subject, session, via = "sdk" } = raise;
   const name = raise.conversation?.replace(/\s+/g, " ").trim() || agent.title;
-  // A source may put anything in a conversation's identity, and ids are stored and shown as they are.
-  const identity = JSON.stringify([source.id, session, session ? null : name]);
-  const id = `${agent.id}:${createHmac("sha256", key).update(identity).digest("hex").slice(0, 24)}`;
+  const id = conversationIdOf(who, key, session, name);
   const call = "call" in subject ? subject.call : null;
   const choices: Choice[] =
     call && session ? ["once", "session", "deny"] : [call ? "once" : "answer", "deny"];
@@ -45,5 +49,7 @@ export function requestOf(raise: Raise, agent: KnownAgent, { source }: Asker, ke
     expiresAt: new Date(Date.now() + raise.waitMs).toISOString(),
     canHandBack: raise.canHandBack ?? false,
     confirmation: "delivered",
+    tellsResult: call ? raise.tellsResult : undefined,
+    atDesk: raise.atDesk,
   };
 }

@@ -35,12 +35,20 @@ export async function checkAgent(
     const needed = words.filter((_, at) => at < words.indexOf("hook") || words[at - 1] === "--token-file");
     const gone = needed.find((word) => isAbsolute(word) && !existsSync(word));
     if (gone) return [error(check, `The hook in ${path} needs ${gone}, which is gone.`, again)];
-    const absent = install.events.find((event) => findHooks(file, agent, event).length === 0);
+    const events = [
+      ...install.events.slice(1),
+      ...(words.includes("--sessions") ? install.sessionEvents : []),
+    ];
+    const others = events.flatMap((event) => findHooks(file, agent, event));
+    const absent = events.find((event) => !others.some((other) => other.event === event));
+    const loss = install.events.includes(absent ?? "")
+      ? "cards outlast a Yes in the terminal"
+      : "sessions are not followed in full";
     return [
       absent
-        ? warning(check, `${path} lacks the ${absent} hook, so cards outlast a Yes in the terminal.`, again)
+        ? warning(check, `${path} lacks the ${absent} hook, so ${loss}.`, again)
         : ok(check, `${title} has the hook, in ${path}.`),
-      ...(await install.check(hook)),
+      ...(await install.check(hook, others)),
     ];
   } catch (cause) {
     return [error(check, messageOf(cause), "Mend the file.")];

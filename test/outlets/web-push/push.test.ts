@@ -47,6 +47,44 @@ test("a push is encrypted, signed with the bridge's key, urgent, and kept no lon
   expect(Number(headers.ttl)).toBeLessThanOrEqual(300);
 });
 
+test("a finished turn is pushed with its task and last message, to the devices that want that", async () => {
+  const [told, bare, off] = [await subscribed(), await subscribed({ showText: false, showAllow: false }), await subscribed({ onFinished: false })];
+  await finishTurn("one", "failed", "It broke.\n\nAPI_TOKEN=Zk39sLq0Pw7xT4");
+  expect(await told.mailbox.next()).toMatchObject({
+    type: "finished",
+    failed: true,
+    text: { session: "shop: Mend one", message: expect.stringMatching(/^It broke. API_TOKEN=\[secret:\w+\]$/) },
+  });
+  expect(await bare.mailbox.next()).toMatchObject({ type: "finished", text: null });
+  await finishTurn("two", "stopped", "");
+  await raise("ls");
+  expect([await off.mailbox.next(), await told.mailbox.next()]).toMatchObject([{ type: "ask" }, { type: "ask" }]);
+});
+
+test("quiet hours hold a device's alerts, and what still stands is sent when they end", async () => {
+  const inTokyo = (hours) => new Date(Date.now() + (9 + hours) * 3_600_000).toISOString().slice(11, 16);
+  const hours = (from, to) => ({ from: inTokyo(from), to: inTokyo(to), timeZone: "Asia/Tokyo" });
+  const [asleep, awake] = [await subscribed({ quietHours: hours(-1, 22) }), await subscribed({ quietHours: hours(1, -1) })];
+  const choose = (quietHours) =>
+    asleep.phone.call("push.subscribe", { ...asleep.mailbox.subscription, showText: true, showAllow: true, quietHours });
+  await finishTurn("three", "done", "Done.");
+  await awake.mailbox.next();
+  const ask = await raise("ls");
+  await awake.mailbox.next();
+  expect(asleep.mailbox.pushes).toEqual([]);
+  await expect(choose({ ...hours(-1, 1), timeZone: "Mars" })).rejects.toThrow("time zone");
+  await choose(hours(-2, -1));
+  const held = [await asleep.mailbox.next(), await asleep.mailbox.next()];
+  expect(held.map((notice) => notice.ask ?? notice.text.message).sort()).toEqual(["Done.", ask.id]);
+});
+
+async function finishTurn(session, how, text) {
+  const program = await bridge.connect({ token: bridge.token("source") });
+  for (const event of [{ type: "prompt", text: `Mend ${session}` }, { type: "finished", how, text }] as const) {
+    await program.call("source.turn", { agent: "script", session, conversation: "shop", event });
+  }
+}
+
 test("connected or not, each device is pushed what it chose, and a stalled one delays nobody", async () => {
   const stalled = await subscribed();
   stalled.mailbox.stalls = true;

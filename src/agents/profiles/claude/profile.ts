@@ -1,9 +1,10 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { checkIsPermissionRequest, hookOutputOf, taskOf, toolUseOf } from "../../hook-input.js";
+import { checkIsPermissionRequest, hookOutputOf, toolUseOf, turnEventOf } from "../../hook-input.js";
 import type { AgentProfile } from "../../profile.js";
 import { DIALOGUES } from "./dialogues.js";
 import { rehearse } from "./edits.js";
+import { resultOf } from "./results.js";
 
 const AFTER_TOOL = ["PostToolUse", "PostToolUseFailure"];
 
@@ -14,14 +15,16 @@ export const claude: AgentProfile = {
   waitSeconds: 540,
 
   read(payload) {
+    const turn = turnEventOf(payload);
+    if (turn) return turn;
     const use = toolUseOf(payload);
     const { hook_event_name: event, session_id, agent_id, prompt_id } = payload;
     // Claude adds the answers to a dialogue's input before it runs it.
     const input = DIALOGUES.has(use.tool) ? null : use.input;
     const identity = [session_id, agent_id, prompt_id, use.tool, input].map((part) => part ?? null);
-    if (AFTER_TOOL.includes(String(event))) return { type: "ran", identity };
+    if (AFTER_TOOL.includes(String(event))) return { type: "ran", identity, result: () => resultOf(payload) };
     checkIsPermissionRequest(payload);
-    return { type: "permission", use, task: taskOf(payload), identity };
+    return { type: "permission", use, identity };
   },
   rehearse,
   converse: ({ tool, input }, put) => DIALOGUES.get(tool)?.(input, put),
@@ -33,9 +36,12 @@ export const claude: AgentProfile = {
     return call.tool === "Bash" ? { ...call, arguments: rest } : call;
   },
 
+  desk: async () => (await import("./desk.js")).desk,
   install: {
     file: () => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
     events: ["PermissionRequest", ...AFTER_TOOL],
+    statusMessage: "Asking your devices through Shōnin",
+    sessionEvents: ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "SessionEnd"],
     check: async (hook) => (await import("./check.js")).checkSettings(hook),
   },
   supervise: async () => (await import("./launch.js")).launch,

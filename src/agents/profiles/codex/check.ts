@@ -1,17 +1,23 @@
 import { dirname, join } from "node:path";
-import { parse as parseToml, TomlError } from "smol-toml";
-import { readIfPresent } from "../../../home/files.js";
 import { digest, valueAt } from "../../../home/values.js";
 import { error, type Finding, ok, warning } from "../../../protocol/finding.js";
 import { realPath } from "../../dry-run.js";
 import type { InstalledHook } from "../../profile.js";
+import { hasAutomaticReviewer, readConfig, settingIn } from "./config.js";
 
-export function checkSettings(hook: InstalledHook): Finding[] {
+export function checkSettings(hook: InstalledHook, others: InstalledHook[]): Finding[] {
   const path = join(dirname(hook.path), "config.toml");
-  const config = readToml(path);
-  const profile = String(valueAt(config, ["profile"]));
-  const setting = (...at: string[]) => valueAt(config, ["profiles", profile, ...at]) ?? valueAt(config, at);
-  const findings = [checkTrust(config, hook)];
+  const config = readConfig(path);
+  const setting = (...at: string[]): unknown => settingIn(config, ...at);
+  const trust = checkTrust(config, hook);
+  const findings = [trust, ...(hasAutomaticReviewer(config) ? [checkOrder(hook)] : [])];
+  const untrusted = others.find((other) => !valueAt(stateOf(config, other), ["trusted_hash"]));
+  if (untrusted && trust.level === "ok") {
+    const message = `Codex does not trust the ${untrusted.event} hook yet, so its sessions are not followed in full.`;
+    findings.push(
+      warning("codex-trust", message, "Start `codex`, and trust all of Shōnin's hooks in /hooks."),
+    );
+  }
   if (setting("features", "hooks") === false) {
     findings.push(error("codex-hooks-on", "Codex runs no hooks.", `Remove features.hooks from ${path}.`));
   }
@@ -26,11 +32,9 @@ export function checkSettings(hook: InstalledHook): Finding[] {
 }
 
 /** Codex trusts a hook by its place in the file and a hash of its definition. */
-function checkTrust(config: unknown, { path: hooksPath, group, handler, place }: InstalledHook): Finding {
-  const spellings = [hooksPath, join(realPath(dirname(hooksPath)), "hooks.json")];
-  const state = spellings
-    .map((path) => valueAt(config, ["hooks", "state", `${path}:permission_request:${place.join(":")}`]))
-    .find(Boolean);
+function checkTrust(config: unknown, hook: InstalledHook): Finding {
+  const { group, handler } = hook;
+  const state = stateOf(config, hook);
   const fix = "Start `codex`, and trust the hook when it asks, or in /hooks.";
   if (valueAt(state, ["enabled"]) === false) {
     return error("codex-trust", "The hook is switched off in Codex.", "Switch it on in Codex's /hooks.");
@@ -43,13 +47,25 @@ function checkTrust(config: unknown, { path: hooksPath, group, handler, place }:
   return error("codex-trust", `${why}, and \`codex exec\` skips it without a word.`, fix);
 }
 
-function readToml(path: string): unknown {
-  try {
-    return parseToml(readIfPresent(path)?.replace(/^\uFEFF/, "") ?? "", { integersAsBigInt: "asNeeded" });
-  } catch (cause) {
-    // The parser's own message quotes the file, which may hold a key.
-    throw cause instanceof TomlError
-      ? new Error(`${path}, line ${cause.line}: this is not valid TOML.`)
-      : cause;
+/** Codex runs the hook first, so the reviewer gets only what Shōnin hands back. */
+function checkOrder({ words }: InstalledHook): Finding {
+  const first = words.includes("--first") ? words[words.indexOf("--first") + 1] : undefined;
+  if (first === "shonin")
+    return ok("codex-reviewer", "Your devices are asked before Codex's automatic reviewer.");
+  if (first === "reviewer") {
+    const fix = "To be asked on your devices instead, run `shonin connect codex --first shonin`.";
+    return warning("codex-reviewer", "Codex's automatic reviewer answers its asks, so none comes here.", fix);
   }
+  return warning(
+    "codex-reviewer",
+    "Codex has an automatic reviewer, which Shōnin holds up: each ask goes to your devices first.",
+    "Choose who goes first, with `shonin connect codex --first reviewer` or `--first shonin`.",
+  );
+}
+
+function stateOf(config: unknown, { path, event, place }: InstalledHook): unknown {
+  const name = event.replace(/(?<=[a-z])(?=[A-Z])/g, "_").toLowerCase();
+  return [path, join(realPath(dirname(path)), "hooks.json")]
+    .map((each) => valueAt(config, ["hooks", "state", `${each}:${name}:${place.join(":")}`]))
+    .find(Boolean);
 }

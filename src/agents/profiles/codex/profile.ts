@@ -1,8 +1,9 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { checkIsPermissionRequest, hookOutputOf, taskOf, text, toolUseOf } from "../../hook-input.js";
+import { resolve } from "node:path";
+import { checkIsPermissionRequest, hookOutputOf, text, toolUseOf, turnEventOf } from "../../hook-input.js";
 import type { AgentProfile, ToolUse } from "../../profile.js";
 import { applyPatch } from "./apply-patch.js";
+import { resultOf } from "./events.js";
+import { inCodexHome } from "./home.js";
 import { patchFolder, sandboxOf, workdirOf } from "./transcript.js";
 
 const FOLDER_UNSURE =
@@ -11,13 +12,21 @@ const FOLDER_UNSURE =
 export const codex: AgentProfile = {
   id: "codex",
   title: "Codex",
-  // Codex shows no dialog while a hook waits, so somebody at its terminal is kept waiting all that time.
+  // Codex shows no dialog while a hook waits.
   waitSeconds: 60,
 
   read(payload) {
+    const turn = turnEventOf(payload);
+    if (turn) return turn;
     const use = toolUseOf(payload);
+    const { hook_event_name: event, session_id, agent_id, turn_id, transcript_path: transcript } = payload;
+    // Only the request has the model's justification.
+    const identity = [session_id, agent_id, turn_id, use.tool, use.input.command ?? use.input].map(
+      (part) => part ?? null,
+    );
+    if (event === "PostToolUse") return { type: "ran", identity, result: () => resultOf(payload) };
     checkIsPermissionRequest(payload);
-    return { type: "permission", use: completed(use, payload.transcript_path), task: taskOf(payload) };
+    return { type: "permission", use: completed(use, transcript), identity };
   },
   rehearse({ tool, input }, files) {
     if (tool === "apply_patch") applyPatch(text(input.command), files);
@@ -27,10 +36,13 @@ export const codex: AgentProfile = {
   /** A justification already tells a call that leaves the sandbox from one that stays, as stored grants rely on. */
   essenceOf: (call) => (isJustified(call.arguments) ? { ...call, sandbox: undefined } : call),
 
+  desk: async () => (await import("./desk.js")).desk,
   install: {
-    file: () => resolve(process.env.CODEX_HOME || join(homedir(), ".codex"), "hooks.json"),
+    file: () => inCodexHome("hooks.json"),
     events: ["PermissionRequest"],
-    check: async (hook) => (await import("./check.js")).checkSettings(hook),
+    statusMessage: "Asking your devices through Shōnin. Press an arrow key to answer here",
+    sessionEvents: ["PostToolUse", "SessionStart", "UserPromptSubmit", "Stop", "Interrupt", "SessionEnd"],
+    check: async (hook, others) => (await import("./check.js")).checkSettings(hook, others),
   },
   supervise: async () => (await import("./launch.js")).launch,
 };

@@ -70,12 +70,12 @@ function foldersOf(call: ModelCall, patch: string, from: string): (string | null
   return [start && resolve(from, given.workdir ?? "", ...wordsOf(start[1] ?? ""))];
 }
 
-function tailOf(path: string): string {
+export function tailOf(path: string, bytes = TAIL_BYTES): string {
   if (!statSync(path).isFile()) return "";
   const file = openSync(path, "r");
   try {
     const { size } = fstatSync(file);
-    const tail = Buffer.allocUnsafe(Math.min(size, TAIL_BYTES));
+    const tail = Buffer.allocUnsafe(Math.min(size, bytes));
     return tail.toString("utf8", 0, readSync(file, tail, 0, tail.length, size - tail.length));
   } finally {
     closeSync(file);
