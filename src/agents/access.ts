@@ -30,12 +30,12 @@ export function readToken(file: string): string {
   throw new ShoninError("failed", `${file} must exist and hold only a source's token.`);
 }
 
-/** Starts this home's bridge if none runs and an agent has been connected. */
-export async function wayTo(flags: BridgeFlags): Promise<{ url(): string; token: string }> {
+/** With `mayStart`, it starts this home's bridge if none runs and an agent has been connected. */
+export async function wayTo(flags: BridgeFlags, mayStart = true): Promise<{ url(): string; token: string }> {
   checkBridgeFlags(flags);
   const { url, tokenFile, home = shoninHome() } = flags;
   if (url && tokenFile) return { url: () => url, token: readToken(tokenFile) };
-  await ensureBridge(home);
+  if (mayStart) await ensureBridge(home);
   localUrl(home);
   return { url: () => localUrl(home), token: readToken(tokenFile ?? homeFiles(home).sourceToken) };
 }

@@ -225,7 +225,10 @@ test("connect says that Codex's automatic reviewer is held up, and can let it go
 test("exec tells its command's exit code, and one that is killed stops showing as running", async () => {
   const failing = bridge.cli("exec", "--", "sh", "-c", "exit 4");
   const ask = await phone.decide(await waitingAsk(phone, "exit 4"), { choice: "once" });
-  expect([(await failing).code, await resultOf(ask)]).toEqual([4, { failed: true, exitCode: 4, output: null }]);
+  expect([(await failing).code, await resultOf(ask)]).toEqual([
+    4,
+    { failed: true, exitCode: 4, output: null },
+  ]);
   const killed = bridge.cli("exec", "--", "sh", "-c", "kill -9 $PPID");
   const lost = await phone.decide(await waitingAsk(phone, "kill -9"), { choice: "once" });
   await killed;

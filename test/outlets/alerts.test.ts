@@ -82,15 +82,18 @@ test("asks that expire close together share a reminder, and a settled one gets n
 test.each([
   ["denied", 2, []],
   ["expired", 60, ["reminder a1 of 1"]],
-])("one call %s fifty times makes one sound, and each repeat is told without one", (state, seconds, reminders) => {
-  for (let count = 0; count < 50; count++) {
-    const id = raise({ digest: "same" }, 60);
-    pass(seconds);
-    settle(id, state);
-  }
-  expect(sent.filter((line) => !line.endsWith("quiet"))).toEqual(["ask a1 of 1", ...reminders]);
-  expect(sent.at(-1)).toBe("ask a50 of 1, quiet");
-});
+])(
+  "one call %s fifty times makes one sound, and each repeat is told without one",
+  (state, seconds, reminders) => {
+    for (let count = 0; count < 50; count++) {
+      const id = raise({ digest: "same" }, 60);
+      pass(seconds);
+      settle(id, state);
+    }
+    expect(sent.filter((line) => !line.endsWith("quiet"))).toEqual(["ask a1 of 1", ...reminders]);
+    expect(sent.at(-1)).toBe("ask a50 of 1, quiet");
+  },
+);
 
 test("a repeat that nobody answers still gets the reminder", () => {
   raise({ digest: "same" });
@@ -126,20 +129,15 @@ test("an ask with the supervisor is neither pushed nor counted until it is the o
 });
 
 test("a person at the desk is alerted only if the ask still waits 30 s later, or half of a shorter wait", () => {
-  const atDesk = (id) => {
-    open.set(id, { ...open.get(id), atDesk: true });
-    change(id, {});
-    return id;
-  };
-  const answered = atDesk(raise());
-  atDesk(raise());
+  const answered = raise({ atDesk: true });
+  raise({ atDesk: true });
   pass(29);
   settle(answered, "allowed");
   expect(sent).toEqual([]);
   pass(2);
   expect(sent).toEqual(["ask a2 of 1"]);
   settle("a2", "allowed");
-  atDesk(raise({}, 20));
+  raise({ atDesk: true }, 20);
   pass(11);
   expect(sent).toEqual(["ask a2 of 1", "ask a3 of 1"]);
 });
@@ -181,7 +179,8 @@ function raise(fields = {}, lifeSeconds = 600) {
 }
 
 function change(id, fields) {
-  const record: any = { ask: { ...open.get(id)?.ask, ...fields }, terms: null };
+  const { atDesk = open.get(id)?.atDesk, ...changes } = fields;
+  const record: any = { ask: { ...open.get(id)?.ask, ...changes }, terms: null, atDesk };
   if (record.ask.settledAt) open.delete(id);
   else open.set(id, record);
   alerts.changed(record);

@@ -63,7 +63,10 @@ test("connect says what it will send, and --asks-only takes the hooks for that o
   expect((await cli("connect", "claude", "--yes", "--asks-only")).stderr).not.toContain("will send");
   const installed = Object.entries(read().hooks).flatMap(([event, groups]: any) => groups.map(() => event));
   expect(installed).toEqual(["PermissionRequest", "PostToolUse", "PostToolUseFailure"]);
-  expect([JSON.stringify(read()).includes("--sessions"), (await levels())["claude-hook"]]).toEqual([false, "ok"]);
+  expect([JSON.stringify(read()).includes("--sessions"), (await levels())["claude-hook"]]).toEqual([
+    false,
+    "ok",
+  ]);
 });
 
 test("a broken file is left alone", async () => {

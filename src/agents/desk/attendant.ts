@@ -28,7 +28,7 @@ export async function reportTurn(
   const { session, folder } = where;
   const [seat, { url, token }, { name: conversation }] = await Promise.all([
     desk.seatOf(payload, Number(process.env.SHONIN_HOOK_PARENT) || process.ppid),
-    wayTo(flags),
+    wayTo(flags, news.event.type !== "ended"),
     workplaceOf(folder),
   ]);
   const client = new ShoninClient({ url, identity: { token }, watch: false });

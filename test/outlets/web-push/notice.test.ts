@@ -70,6 +70,7 @@ test.each(["資", "😀", '"', "\u200b"])("a huge call of %j fits in one push", 
   const { text } = noticeFor({
     ...ask,
     source: { name: ask.card.tool.repeat(9) },
+    conversation: { name: "資".repeat(500) },
     card: { ...ask.card, specifics: long, summary: { en: long, ja: `a${long}` } },
   });
   expect(Buffer.byteLength(JSON.stringify(text))).toBeLessThan(3500);
@@ -115,6 +116,7 @@ function askOf(call): any {
     kind: "approval",
     offered: ["once", "deny"],
     source: { name: "Hermes" },
+    conversation: { name: "資".repeat(500) },
   };
 }
 

@@ -48,25 +48,43 @@ test("a push is encrypted, signed with the bridge's key, urgent, and kept no lon
 });
 
 test("a finished turn is pushed with its task and last message, to the devices that want that", async () => {
-  const [told, bare, off] = [await subscribed(), await subscribed({ showText: false, showAllow: false }), await subscribed({ onFinished: false })];
+  const [told, bare, off] = [
+    await subscribed(),
+    await subscribed({ showText: false, showAllow: false }),
+    await subscribed({ onFinished: false }),
+  ];
   await finishTurn("one", "failed", "It broke.\n\nAPI_TOKEN=Zk39sLq0Pw7xT4");
   expect(await told.mailbox.next()).toMatchObject({
     type: "finished",
     failed: true,
-    text: { session: "shop: Mend one", message: expect.stringMatching(/^It broke. API_TOKEN=\[secret:\w+\]$/) },
+    text: {
+      session: "shop: Mend one",
+      message: expect.stringMatching(/^It broke. API_TOKEN=\[secret:\w+\]$/),
+    },
   });
   expect(await bare.mailbox.next()).toMatchObject({ type: "finished", text: null });
   await finishTurn("two", "stopped", "");
   await raise("ls");
-  expect([await off.mailbox.next(), await told.mailbox.next()]).toMatchObject([{ type: "ask" }, { type: "ask" }]);
+  expect([await off.mailbox.next(), await told.mailbox.next()]).toMatchObject([
+    { type: "ask" },
+    { type: "ask" },
+  ]);
 });
 
 test("quiet hours hold a device's alerts, and what still stands is sent when they end", async () => {
   const inTokyo = (hours) => new Date(Date.now() + (9 + hours) * 3_600_000).toISOString().slice(11, 16);
   const hours = (from, to) => ({ from: inTokyo(from), to: inTokyo(to), timeZone: "Asia/Tokyo" });
-  const [asleep, awake] = [await subscribed({ quietHours: hours(-1, 22) }), await subscribed({ quietHours: hours(1, -1) })];
+  const [asleep, awake] = [
+    await subscribed({ quietHours: hours(-1, 22) }),
+    await subscribed({ quietHours: hours(1, -1) }),
+  ];
   const choose = (quietHours) =>
-    asleep.phone.call("push.subscribe", { ...asleep.mailbox.subscription, showText: true, showAllow: true, quietHours });
+    asleep.phone.call("push.subscribe", {
+      ...asleep.mailbox.subscription,
+      showText: true,
+      showAllow: true,
+      quietHours,
+    });
   await finishTurn("three", "done", "Done.");
   await awake.mailbox.next();
   const ask = await raise("ls");
@@ -80,7 +98,10 @@ test("quiet hours hold a device's alerts, and what still stands is sent when the
 
 async function finishTurn(session, how, text) {
   const program = await bridge.connect({ token: bridge.token("source") });
-  for (const event of [{ type: "prompt", text: `Mend ${session}` }, { type: "finished", how, text }] as const) {
+  for (const event of [
+    { type: "prompt", text: `Mend ${session}` },
+    { type: "finished", how, text },
+  ] as const) {
     await program.call("source.turn", { agent: "script", session, conversation: "shop", event });
   }
 }
@@ -99,7 +120,7 @@ test("connected or not, each device is pushed what it chose, and a stalled one d
   expect(await statusOf(stalled.phone)).toMatchObject({ lastAt: null });
 });
 
-test("an agent that retries one command fifty times alerts once, and each ask needs its own decision", async () => {
+test("an agent that retries one command fifty times makes one sound, and each ask needs its own decision", async () => {
   const { mailbox } = await subscribed();
   const first = await raise("rm -rf retried");
   await mailbox.next();
@@ -108,8 +129,9 @@ test("an agent that retries one command fifty times alerts once, and each ask ne
   await desk.decide(repeats[0], { choice: "once" });
   expect(desk.asks).toHaveLength(48);
   const other = await raise("rm -rf other");
-  await mailbox.next();
-  expect(mailbox.notices.map(({ ask }) => ask)).toEqual([first.id, other.id]);
+  await until(() => mailbox.notices.some(({ ask }) => ask === other.id));
+  const loud = mailbox.notices.filter(({ quiet, ask }) => !quiet && ask !== other.id);
+  expect(loud.map(({ ask }) => ask)).toEqual([first.id]);
 });
 
 test("four asks settled elsewhere bring no silent push, and the fifth alerts", async () => {
