@@ -73,6 +73,8 @@ class Turn:
     # The classic CLI that runs it, if one does.
     cli: Any
     task_id: str = ""
+    # Its folder, repo and branch, as the bridge was last told them.
+    place: Json | None = None
     # The bridge has been told of it, so its calls are to name the same conversation.
     is_told: bool = False
     on_end: "Callable[[Turn, str, str], None] | None" = None

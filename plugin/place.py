@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from .calls import Json, Origin
+from .dialects.terminal import last_key_at
 
 # A pattern with more matches is left unresolved, and so asks.
 _MOST_MATCHES = 200
@@ -53,7 +54,7 @@ def is_at_desk(origin: Origin) -> bool:
         if origin.kind == "cli" or origin.kind == "tui":
             terminal = os.ttyname(0) if os.isatty(0) else os.readlink(f"/proc/{os.getppid()}/fd/0")
             is_terminal = terminal.startswith(("/dev/pts/", "/dev/tty"))
-            return is_terminal and time.time() - os.stat(terminal).st_atime < _AT_DESK_SECONDS
+            return is_terminal and time.time() - min(os.stat(terminal).st_atime, last_key_at()) < _AT_DESK_SECONDS
     return False
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from .approvals import Approval, Prompt
-from .calls import PLATFORM, Call, Json, Origin, running_call
+from .calls import PLATFORM, Call, Json, Origin, current_turn, running_call
 from .dialects import buttons, dialect, is_understood, terminal
 from .dialects.gateway import adapters_of
 from .origins import origin_here
@@ -122,6 +122,8 @@ def open_ask(runtime: Runtime, ask: Approval) -> None:
         call.awaited_by += [ask.key] if ask.tells_result else []
     if trial := current_trial.get():
         trial.ask = ask
+    if (turn := current_turn.get()) and turn.is_told:
+        runtime.sessions.locate(turn)
     runtime.ledger.open(ask)
     if ask.answerable:
         runtime.link()

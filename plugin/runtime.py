@@ -17,6 +17,7 @@ from .calls import PLATFORM, Json, Origin, RefusedError
 from .dialects import dialect
 from .dialects.grants import await_stored
 from .dialects.names import hermes
+from .dialects.routes import stored_chats
 from .dialects.settings import approvals, hermes_version, profile_name
 from .gate import Gate
 from .ledger import Ledger
@@ -79,6 +80,10 @@ class Runtime:
             self.gateway = gateway
             self._configure(settings)
             self._bridge.starts_new = True
+            try:
+                self.sessions.restore([chat for chat in stored_chats(gateway) if self.tells_of(chat[0])])
+            except Exception:
+                logger.exception("shonin could not read the gateway's chats")
             self._link = Link(self._bridge, self.ledger, self._hello, self._serve)
 
     def stop(self) -> None:

@@ -42,6 +42,19 @@ class Sessions:
     def standing(self) -> list[Json]:
         return [each.report() | {"lastTurn": None if each.turn else each.last_turn} for each in self._sessions.values()]
 
+    def restore(self, chats: list[tuple[Origin, Route]]) -> None:
+        """Their last turn counts only if the bridge never heard of its end, and then the restart cut it short."""
+        with self._ledger.lock:
+            for origin, route in reversed(chats[:_MOST_SESSIONS]):
+                self._sessions.setdefault(origin.conversation, Session(origin, route, last_turn="failed"))
+
+    def locate(self, turn: Turn) -> None:
+        """The agent may have changed its folder or its branch since the turn began."""
+        before, place = turn.place, _place_of(turn)
+        with self._ledger.lock:
+            if place != before and (session := self._sessions.get(turn.origin.conversation)):
+                self._tell(session, "moved", **place)
+
     def begin(self, turn: Turn, text: str, gateway: Any) -> None:
         with self._ledger.lock:
             turn.origin = origin = self._continued(turn.origin)
@@ -151,4 +164,5 @@ class Sessions:
 
 
 def _place_of(turn: Turn) -> Json:
-    return whereabouts(folder_of("terminal", turn.task_id))
+    turn.place = whereabouts(folder_of("terminal", turn.task_id))
+    return turn.place

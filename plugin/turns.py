@@ -35,6 +35,7 @@ def _run(original: Any, agent: Any, *args: Any, **kwargs: Any) -> Any:
     with _harmless():
         if turns.is_conversation(agent):
             current_turn.set(turn := Turn(agent, origin_here(agent.session_id or ""), terminal.cli_here()))
+            terminal.follow_keys(turn.cli)
     # This stands if the turn is cut short by Ctrl-C or an exit.
     result: Any = {"interrupted": True}
     try:

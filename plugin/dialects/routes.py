@@ -36,6 +36,17 @@ def route_for(turn: Turn, gateway: Any) -> Route | None:
     return None
 
 
+def stored_chats(gateway: Any) -> list[tuple[Origin, Route]]:
+    """The chats that outlast a restart of the gateway, the latest first."""
+    chats: list[tuple[Origin, Route]] = []
+    for entry in getattr(getattr(gateway.gateway_runner, "session_store", None), "list_sessions", list)():
+        if (source := entry.origin) and not source.platform.value.endswith(("webhook", "api_server")):
+            platform, chat, name = source.platform.value, str(source.chat_id), source.chat_name or ""
+            origin = Origin("chat", platform, entry.session_key, entry.session_id, chat, name)
+            chats.append((origin, partial(_to_chat, gateway)))
+    return chats
+
+
 def _to_chat(gateway: Any, origin: Origin, text: str) -> None:
     """The text arrives as if whoever began the chat had sent it there."""
     runner, is_command = gateway.gateway_runner, text.startswith("/")

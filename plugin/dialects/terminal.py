@@ -10,6 +10,8 @@ from .settings import timeout_in
 
 # A grant can answer before the callback has put its panel up.
 _APPEARING_SECONDS = 1
+# When a key was last pressed, for each screen that is being followed.
+_pressed_at: dict[int, float] = {}
 
 
 def wrap_callback(wrapper: Callable[..., str]) -> None:
@@ -29,6 +31,19 @@ def cli_here() -> Any:
 def is_on_screen(cli: Any) -> bool:
     """Under `chat -q` the panel waits all the same, though nobody can see it."""
     return getattr(cli, "_app", None) is not None
+
+
+def follow_keys(cli: Any) -> None:
+    """Call it as a turn begins. The first one began with a key."""
+    keys: Any = getattr(getattr(cli, "_app", None), "key_processor", None)
+    if keys and id(keys) not in _pressed_at:
+        _pressed_at[id(keys)] = time.time()
+        keys.after_key_press += lambda _: _pressed_at.update({id(keys): time.time()})
+
+
+def last_key_at() -> float:
+    """An older CLI asks its terminal where the cursor is whenever it prints, and the answer looks like typing."""
+    return max(_pressed_at.values(), default=time.time())
 
 
 def panel_seconds() -> int:

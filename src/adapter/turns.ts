@@ -49,12 +49,14 @@ export class Turns {
     };
   }
 
-  /** A turn whose end was lost while there was no link must not go on for ever. */
+  /** The plugin is the truth: news may have been lost, or a session given up, while there was no link. */
   adopt(standings: Standing[]): void {
     for (const { lastTurn, ...hosted } of standings) {
       const id = conversationIdOf(this.source.id, hosted.origin);
       this.host(id, hosted);
-      if (!lastTurn || this.isFollowed(hosted) || this.needs.sessions.get(id)?.state !== "working") continue;
+      const state = this.needs.sessions.get(id)?.state;
+      if (state === "ended") this.tell(hosted, { type: lastTurn ? "started" : "prompt" });
+      if (!lastTurn || state !== "working" || this.isFollowed(hosted)) continue;
       this.tell(hosted, {
         type: "finished",
         how: lastTurn === "unknown" ? "done" : lastTurn,
@@ -74,7 +76,8 @@ export class Turns {
     }
     const hosted = this.host(id, { id: frame.id, origin, takesReply });
     if (isRunItself(origin)) await this.runs.started();
-    if (this.isFollowed(frame) && this.needs.sessions.get(id)) this.tell(frame, { type: "started" });
+    if (event === "moved" || (this.isFollowed(frame) && this.needs.sessions.get(id)))
+      this.tell(frame, { type: "started" });
     else if (event === "prompt") this.begin(id, hosted, frame);
     else this.finish(id, hosted, event, frame);
   }

@@ -115,7 +115,7 @@ export type HostedSession = z.infer<typeof HostedSession>;
 export const SessionFrame = News.extend({
   type: z.literal("session"),
   ...HostedSession.shape,
-  event: orUnknown(["prompt", ...TurnEnd.options, "ended"]),
+  event: orUnknown(["prompt", "moved", ...TurnEnd.options, "ended"]),
   text: z.string().optional().describe("The prompt, or the turn's last words."),
   isReply: z.boolean().optional().describe("The prompt came from a device, by `reply`."),
   atDesk: z.boolean().optional(),

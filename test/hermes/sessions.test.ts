@@ -158,17 +158,29 @@ test("the bridge dies while Hermes replies: the reply and the result appear once
   await until(() => existsSync(join(repo, "after-restart")));
 });
 
-test("with --asks-only, another chat's ask arrives and nothing else of it does", async () => {
+test("a card names the branch that the agent has just made", async () => {
+  const target = stack.target();
+  await stack.begin("chat", task(["git switch -qc till", target.command]));
+  const ask = await stack.phone.decide(await stack.ask(target.command), { choice: "deny" });
+  expect([ask.session?.branch, ask.running]).toEqual(["till", undefined]);
+});
+
+test("a chat outlasts its gateway; with --asks-only, another chat's ask arrives and nothing else does", async () => {
+  const before = task([]);
+  const { id } = await stack.session(await stack.begin("chat", before), "finished");
+  await stack.finished(id);
   await applySetup({ hermesHome: stack.gateway.home, shoninHome: stack.bridge.home, asksOnly: true });
   await stack.gateway.stop("SIGKILL");
   await stack.gateway.start();
+  await stack.linked();
   const target = stack.target();
   const words = task([target.command]);
   telegram.say(999, words);
   const ask = await stack.phone.decide(await stack.ask(target.command), { choice: "once" });
   await until(() => telegram.messages.some(({ chat, text }) => chat === 999 && text.includes("All tidy")));
   // It follows on the same link whatever that turn has sent.
-  expect(await stack.finished(await stack.begin("chat", task([])))).toContain("All tidy.");
+  await stack.phone.call("sessions.reply", { id, text: task([], () => "Still here.") });
+  expect(await stack.finished(id, 2)).toContain("Still here.");
   const { result, running, session, conversation } = await stack.closed(ask);
   expect([result, running, session, await activityOf(conversation.id)]).toEqual([
     undefined,
