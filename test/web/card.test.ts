@@ -72,6 +72,26 @@ test("the oldest ask is shown with a count; 許可 runs it, and やめて carrie
   expect([first.exists(), second.exists()]).toEqual([false, true]);
 });
 
+test("a card leads to its session, and an allowed command reads as running and then as failed", async () => {
+  const gate = join(stack.gateway.workspace, "go-on");
+  const more = `; until [ -e ${gate} ]; do sleep 0.1; done; echo "no such $((40 + 2))"; exit 3`;
+  const { ask } = await askToDelete(stack, "t", more);
+  await cardFor(page, gate);
+  expect(await page.locator(".origin").getAttribute("href")).toBe(
+    `#session=${encodeURIComponent(ask.session.id)}`,
+  );
+  await inspect(page, "origin");
+  await page.locator(".end").scrollIntoViewIfNeeded();
+  await button(page, "許可").tap();
+  await sees(page, ".receipt", "実行中");
+  writeFileSync(gate, "");
+  await sees(page, ".receipt .result", /失敗 · 終了コード 3.*no such 42/s);
+  await inspect(page, "failed-receipt");
+  await page.locator(".receipt a").tap();
+  await sees(page, ".card.failed .result", "no such 42");
+  await inspect(page, "failed-card");
+});
+
 test("a tap or Enter that lands as a card is replaced allows nothing, even if it ends later", async () => {
   const [first, second] = [await askToDelete(stack), await askToDelete(stack)];
   await cardFor(page, first.command);

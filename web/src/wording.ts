@@ -1,6 +1,6 @@
 // Outcomes and errors, in the person's words.
 import { duration, inLanguage, t } from "./language.js";
-import { type Ask, type Cause, type Decider, type ErrorCode, ShoninError } from "./sdk.js";
+import { type Ask, type Card, type Cause, type Decider, type ErrorCode, ShoninError } from "./sdk.js";
 
 export function agentOf({ source }: Ask): string {
   return source.agent === "hermes" ? "Hermes" : source.name;
@@ -9,8 +9,12 @@ export function agentOf({ source }: Ask): string {
 /** What an ask is about, in one line. It is escaped. */
 export function gistOf({ kind, card }: Ask): string {
   if (kind === "question") return card.specifics.replace(/(?:\\u\{a\})+/g, " ");
-  const summary = inLanguage(card.summary);
-  return summary.includes(card.specifics) ? summary : `${summary} · ${card.specifics}`;
+  return [inLanguage(card.summary), specificsBeside(card)].filter(Boolean).join(" · ");
+}
+
+/** The paths, hosts or commands concerned. It is empty if the headline already names them all. */
+export function specificsBeside({ summary, specifics }: Card): string {
+  return specifics.split(", ").every((each) => inLanguage(summary).includes(each)) ? "" : specifics;
 }
 
 /** It was not allowed here, but the agent's own prompt may have been answered first. */

@@ -6,6 +6,7 @@ import { inLanguage, t } from "../language.js";
 import { type Ask, readShown, SEVERAL_NOTICE, type ShownField, strictView } from "../sdk.js";
 import { Markdown } from "../ui/markdown.js";
 import { Code, Marked } from "../ui/text.js";
+import { specificsBeside } from "../wording.js";
 import { Diff, repeatedByDiffs } from "./diff.js";
 import { RiskBadge, RiskReasons } from "./risk.js";
 import { Cautions, Warnings } from "./warnings.js";
@@ -94,7 +95,8 @@ function bringIntoView(element: HTMLElement | null): void {
 }
 
 function Headline({ ask, withSpecifics }: { ask: Ask; withSpecifics: boolean }): VNode {
-  const { summary, specifics } = ask.card;
+  const { summary } = ask.card;
+  const specifics = withSpecifics && specificsBeside(ask.card);
   const size = summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary";
   return (
     <>
@@ -102,7 +104,7 @@ function Headline({ ask, withSpecifics }: { ask: Ask; withSpecifics: boolean }):
       <h2 class={ask.kind === "question" ? "unseen" : size}>
         <Marked text={inLanguage(summary)} />
       </h2>
-      {withSpecifics && !inLanguage(summary).includes(specifics) && (
+      {specifics && (
         <p class="specifics">
           <Marked text={specifics} />
         </p>

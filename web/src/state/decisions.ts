@@ -80,6 +80,7 @@ effect(() => {
 /** A closed ask can still change: it gets its result, and one denied here may turn out to have run. */
 export function followAmendments(): void {
   client.on("closed", (ask) => {
+    forgetDrafts(ask.id);
     const ranAnyway = ask.ranAnyway && ask.by?.id === client.me?.id;
     if (ask.id === receipt.value?.id || isDueReceipt(ask.id) || ranAnyway) receipt.value = ask;
   });
@@ -147,7 +148,6 @@ function note({ id, ask, error }: Result): void {
   const amended = receipt.value?.id === id && (receipt.value.ranAnyway || receipt.value.result);
   if (latest?.settledAt && !amended) receipt.value = latest;
   if (error) refusals.value = { ...refusals.value, [id]: error };
-  else forgetDrafts(id);
 }
 
 /** Reads the ask afresh. Gives nothing if the bridge cannot be asked, and the doubt then stands. */
