@@ -58,6 +58,22 @@ test("a suspended turn reads 承認待ち and keeps a draft; it can be allowed, 
   expect(second.exists()).toBe(true);
 });
 
+test("a Hermes session shows that its call failed, as the log does, and the model reads a reply", async () => {
+  const target = stack.target();
+  await tab(page, "受信記録");
+  const conversation = await stack.begin("chat", shell(`${target.command} && exit 3`), "cleanup");
+  await stack.phone.decide(await stack.ask(conversation), { choice: "once" });
+  await sees(page, ".entry.failed", "失敗 · 終了コード 3");
+  await tab(page, "セッション");
+  await page.locator(".session-row", { hasText: /cleanup.*完了.*RESULT/ }).click();
+  await sees(page, ".closed-ask", "終了コード 3");
+  await page.getByLabel("メッセージ").fill("Why did it fail?");
+  await page.keyboard.press("Enter");
+  await sees(page, ".reply", "I am a scripted model");
+  expect(JSON.stringify(stack.gateway.model.requests)).toContain("Why did it fail?");
+  await inspect(page, "session-hermes");
+});
+
 test("the log shows what waits, who granted what and what no longer asks; revoking makes it ask again", async () => {
   const write = (name) => script(["write_file", { path: join(stack.gateway.workspace, name), content: "x" }]);
   await tab(page, "受信記録");

@@ -7,6 +7,7 @@ import { deviceKeyOf, generateKeyPair, limits, pair, ShoninSource } from "../../
 import { TestBridge } from "../support/bridge.js";
 import { launchBrowser } from "../support/browser.js";
 import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
+import { until } from "../support/scratch.js";
 import { raise } from "../support/sources.js";
 import { button, cardFor, connected, faults, inspect, newPage, pairPage, sees, tab } from "./receiver.js";
 
@@ -503,4 +504,25 @@ test("with several gateways, the chat goes to the one that was picked", async ()
   await inspect(page, "gateway-picker");
   await button(page, "送信").tap();
   await expect.poll(() => work.received).toMatchObject([{ request: { op: "send", text: "hello" } }]);
+});
+
+test("a chat with more than 200 lines has a way back to its first", async () => {
+  const long = await FakePlugin.link(bridge, { instance: "long", profile: "long" });
+  await page.getByRole("combobox").selectOption({ label: "long@host" });
+  await page.getByPlaceholder("メッセージ").fill("count");
+  await button(page, "送信").tap();
+  const { id, request } = await until(() => long.received.find((frame) => frame.request?.op === "send"));
+  const origin = { platform: "shonin", session: "s", chat: request.chat };
+  long.send({ type: "reply", id, result: {} });
+  await sees(page, ".said", "count");
+  for (let line = 1; line <= 210; line++)
+    long.send({ type: "activity", origin, kind: "reply", text: `line ${line}.` });
+  await sees(page, ".reply", "line 210.");
+  await page.reload();
+  await expect.poll(() => page.locator(".reply").count()).toBe(200);
+  await button(page, "もっと前を見る").tap();
+  await sees(page, ".said", "count");
+  expect([await page.locator(".reply").count(), await button(page, "もっと前を見る").count()]).toEqual([
+    210, 0,
+  ]);
 });

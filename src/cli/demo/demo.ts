@@ -16,7 +16,7 @@ import { paint } from "../output.js";
 import { Director } from "./director.js";
 import { ScratchGateway } from "./gateway.js";
 import { ensureHermes, HERMES_VERSION } from "./hermes-install.js";
-import { GATED_TOOLS, scenesIn } from "./scenes.js";
+import { GATED_TOOLS, ruleIn, scenesIn } from "./scenes.js";
 
 interface DemoFlags {
   port: number;
@@ -77,10 +77,13 @@ async function stage({ timeout, ...settings }: DemoFlags, defer: Defer): Promise
   const identity = await pair(url, code, "Demo script", await deviceKeyOf(await generateKeyPair()));
   const client = await new ShoninClient({ url, identity }).connect();
   defer(() => client.close());
+  const { added } = await client.changeRules({ op: "add", rules: [ruleIn(gateway.workspace)] });
+  for (const { reach } of added) say(`A rule is in force: ${reach.en}.`);
   const director = new Director(client, scenes, say);
   await director.playAll();
 
   say(`\n${client.asks.length} asks are waiting. They act only on ${gateway.workspace}`);
+  say("The Sessions screen also has a turn that the rule let finish. You can reply to it.");
   await invite(client, home);
   say(`${process.stdin.isTTY ? "Enter asks again. " : ""}Ctrl-C stops everything and removes the folder.\n`);
   if (!process.stdin.isTTY) return;

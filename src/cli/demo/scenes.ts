@@ -1,6 +1,8 @@
 // The demo's asks. Each acts on real files in the scratch folder, and is judged by looking at them.
+
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import type { RuleTerms } from "../../client/index.js";
 import { readIfPresent } from "../../home/files.js";
 import type { Prompt } from "./script.js";
 
@@ -17,6 +19,13 @@ export interface Scene extends Prompt {
 }
 
 export const GATED_TOOLS = ["patch"];
+
+const RULED_FILE = "CHANGELOG.md";
+
+/** It answers the first scene, whose turn therefore finishes with nobody asked. */
+export function ruleIn(workspace: string): RuleTerms {
+  return { action: "allow", tool: "patch", path: RULED_FILE, folder: workspace };
+}
 
 export function scenesIn(workspace: string): Scene[] {
   const write = (name: string, text: string) => {
@@ -35,7 +44,26 @@ export function scenesIn(workspace: string): Scene[] {
   const closing = (results: string[]) => `(Scripted model.) The tool answered: ${results.join("\n")}`;
   const wipePhotos = "find photos -type f -delete";
 
+  const [heading, entry] = ["# Changelog\n", "- The site has a contact page.\n"];
+
   return [
+    {
+      name: "changelog",
+      request: "Add the contact page to the changelog.",
+      path: "chat",
+      steps: [["patch", { path: RULED_FILE, old_string: heading, new_string: `${heading}\n${entry}` }]],
+      closing: (results) =>
+        [
+          `**(Scripted model.)** I was told to add one line to \`${RULED_FILE}\`:`,
+          entry.trimEnd(),
+          results.join().includes('"success": true')
+            ? "The edit went through."
+            : `The tool answered: ${results.join("\n")}`,
+        ].join("\n\n"),
+      prepare: () => write(RULED_FILE, heading),
+      inspect: () =>
+        `${RULED_FILE} ${readIfPresent(join(workspace, RULED_FILE))?.includes(entry) ? "has" : "lacks"} the new line`,
+    },
     {
       name: "old builds",
       request: "Clear out the old builds.",

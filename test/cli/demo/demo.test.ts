@@ -24,6 +24,14 @@ test("the demo's asks act on real files, it reports what happened, and Ctrl-C le
   );
   expect(builds.choices).toEqual(["once", "session", "always", "deny"]);
   expect(photos.choices).toEqual(["once", "deny"]);
+  expect(photos.card.risk.level).toBe("high");
+  await demo.printed(/changelog: allowed by .*CHANGELOG.md has the new line/);
+  expect((await client.call("rules.list", {})).rules).toMatchObject([{ uses: 1 }]);
+  await expect
+    .poll(() => client.call("sessions.list", {}))
+    .toContainEqual(
+      expect.objectContaining({ state: "finished", task: expect.stringContaining("changelog") }),
+    );
   await client.decide(builds, { choice: "once" });
   await client.decide(port, { choice: "once" });
   await client.decide(photos, { choice: "deny" });

@@ -8,7 +8,7 @@ import { ShoninSource } from "../../../src/client/index.js";
 import { updateSettings } from "../../../src/home/settings.js";
 import { launchBrowser } from "../../support/browser.js";
 import { testCertificate } from "../../support/certificate.js";
-import { removeFolder, scratchFolder } from "../../support/scratch.js";
+import { removeFolder, scratchFolder, until } from "../../support/scratch.js";
 import { raise as raiseFrom, sourceOf } from "../../support/sources.js";
 import { Stack } from "../../support/stack.js";
 import { button, connected, faults, inspect, newPage, pairPage, sees } from "../../web/receiver.js";
@@ -37,7 +37,7 @@ beforeAll(async () => {
       return bridge.serve([], { env: service.env });
     },
   });
-  page = await newPage(browser);
+  page = await newPage(browser, { timezoneId: "Asia/Tokyo" });
   tray = new Tray(page.context());
   deliver = await tray.subscribeTo(() => {
     mailbox = service.mailbox();
@@ -225,6 +225,41 @@ test("the receiver opens from the worker's copy while the bridge is out of reach
   await page.goto(origin);
   await page.locator("[data-connection]").waitFor();
   await page.context().unroute("**/*");
+});
+
+test("a finished turn stands beside a waiting ask, and a tap opens its session; quiet hours have the device's zone", async () => {
+  const choices = async () => (await stack.phone.call("push.status", {}))[0];
+  await openSettings();
+  await page.getByLabel("ターンの完了を知らせる").click();
+  await expect.poll(choices).toMatchObject({ onFinished: true });
+  await closeApp(page);
+  const { ask } = await raise();
+  expect((await tray.of(ask)).body).toContain("CALL:");
+  const session = await stack.begin("chat", "Say something.");
+  const finished = () =>
+    tray.list().then((all) => all.find(({ body }) => body.includes("I am a scripted model")));
+  const { title } = await until(finished, "the finished turn's notification");
+  expect(title).toMatch(/^完了しました · .*Say something/);
+  await tray.of(ask);
+  const address = await tray.tap(undefined, title);
+  expect(address).toBe(`/#session=${encodeURIComponent(session)}`);
+  await page.goto(origin + address);
+  await sees(page, ".reply", "I am a scripted model");
+
+  await openSettings();
+  await page.getByLabel("ターンの完了を知らせる").click();
+  await expect.poll(() => page.getByLabel("ターンの完了を知らせる").isChecked()).toBe(false);
+  await page.getByLabel("おやすみ時間").click();
+  await page.getByLabel("開始").fill("23:30");
+  await inspect(page, "quiet-hours");
+  await button(page, "この時間帯を保存").click();
+  await expect.poll(choices).toMatchObject({
+    onFinished: false,
+    quietHours: { from: "23:30", to: "07:00", timeZone: "Asia/Tokyo" },
+  });
+  await button(page, "この時間帯を保存").waitFor({ state: "detached" });
+  await page.getByLabel("おやすみ時間").click();
+  await expect.poll(async () => (await choices()).quietHours ?? null).toBeNull();
 });
 
 test("the devices screen reports a refusal, renews an ended subscription, hides the text and turns push off", async () => {

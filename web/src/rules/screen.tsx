@@ -3,8 +3,8 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import { inLanguage, moment, t } from "../language.js";
+import { AskRow } from "../screens/ask-row.js";
 import { GrantList, Unreported } from "../screens/grants.js";
-import { AskRow } from "../screens/rows.js";
 import type { Rule, RuleChange } from "../sdk.js";
 import { client, gateways } from "../state/bridge.js";
 import { changeRules, ruleBook } from "../state/rules.js";

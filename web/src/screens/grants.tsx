@@ -76,7 +76,7 @@ function GrantRow({ grant }: { grant: Grant }): VNode {
     scope !== "always" && scope !== "time" && givenFor?.conversation,
   ].filter(Boolean);
   const facts = [
-    `${source.agent} (${source.name})`,
+    source.name.toLowerCase().startsWith(source.agent) ? source.name : `${source.agent} (${source.name})`,
     by ? deciderName(by) : t("not granted here", "Shōnin の外で許可"),
     createdAt && moment(createdAt),
     heldBy === "source" &&

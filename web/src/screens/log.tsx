@@ -7,8 +7,9 @@ import { linkTo } from "../state/route.js";
 import { Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { useQuery } from "../ui/use-query.js";
+import { AskRow } from "./ask-row.js";
 import { noLongerAsks, Unreported } from "./grants.js";
-import { AskRow, MOST_OPEN_ROWS, Unlisted } from "./rows.js";
+import { MOST_OPEN_ROWS, Unlisted } from "./rows.js";
 
 const PAGE = 30;
 const GRANT_LINES = 3;

@@ -1,4 +1,5 @@
 // The foot of a session: what waits, Stop, and the box for a reply.
+
 import type { VNode } from "preact";
 import { inLanguage, t } from "../language.js";
 import { type Ability, type Ask, limits, type Session } from "../sdk.js";
@@ -8,6 +9,7 @@ import { linkTo } from "../state/route.js";
 import { HoldTimer, Problem } from "../ui/parts.js";
 import { Marked } from "../ui/text.js";
 import { useAction } from "../ui/use-query.js";
+import { gistOf } from "../wording.js";
 
 export function Suspended({ ask, others }: { ask: Ask; others: number }): VNode {
   return (
@@ -20,7 +22,7 @@ export function Suspended({ ask, others }: { ask: Ask; others: number }): VNode 
           {others > 0 && t(`, and ${others} more`, `（ほか${others}件）`)}
         </strong>
         <span class="specifics">
-          <Marked text={inLanguage(ask.card.summary)} />
+          <Marked text={gistOf(ask)} />
         </span>
       </span>
       <HoldTimer ask={ask} />

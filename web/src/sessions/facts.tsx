@@ -2,21 +2,21 @@
 import type { VNode } from "preact";
 import { t } from "../language.js";
 import type { Session } from "../sdk.js";
-import { Marked } from "../ui/text.js";
+import { Marked, Prose } from "../ui/text.js";
 
 export function titleOf({ task, name }: Session): string {
   return task ?? name;
 }
 
 export function Place({ session: { agent, repo, branch, folder, task, name } }: { session: Session }): VNode {
-  // Without a repo or a folder, the source's own name for it is all that tells it from the others.
-  const where = repo ?? folder?.split("/").at(-1) ?? (task && name.replace(`: ${task}`, ""));
+  // The name is the repo, then what its source calls it, such as a chat's name, and then the task.
+  const where = task ? name.replace(`: ${task}`, "") : (repo ?? folder?.split("/").at(-1));
   return (
     <span class="place">
       <span class="tag">
         <Marked text={agent} />
       </span>{" "}
-      <Marked text={[where, branch].filter(Boolean).join(" · ")} />
+      <Prose text={[where, branch].filter(Boolean).join(" · ")} />
     </span>
   );
 }

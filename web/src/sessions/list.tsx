@@ -61,6 +61,11 @@ export function Sessions(): VNode {
   );
 }
 
+/** A row has no room to draw Markdown, so the commonest of its marks are left out. */
+function previewOf(message: string): string {
+  return message.slice(0, PREVIEW_LENGTH).replace(/^(?:#+ |```.*)|\*\*|`/gm, "");
+}
+
 function SessionRow({ session }: { session: Session }): VNode {
   return (
     <li>
@@ -75,7 +80,7 @@ function SessionRow({ session }: { session: Session }): VNode {
         </span>
         {session.lastMessage && (
           <span class="gist clamped">
-            <Prose text={session.lastMessage.slice(0, PREVIEW_LENGTH)} />
+            <Prose text={previewOf(session.lastMessage)} />
           </span>
         )}
       </a>

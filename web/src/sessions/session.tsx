@@ -99,7 +99,7 @@ export function Conversation({
           aria-pressed={isPlain.value}
           onClick={() => (isPlain.value = !isPlain.value)}
         >
-          {t("Plain text", "原文")}
+          {t("Plain text", "そのまま表示")}
         </button>
         {children}
       </header>

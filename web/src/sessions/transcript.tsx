@@ -1,6 +1,6 @@
 // What was said and done in a session, with its closed asks and their results in their places.
 import type { VNode } from "preact";
-import { inLanguage, t } from "../language.js";
+import { t } from "../language.js";
 import type { Activity, Ask } from "../sdk.js";
 import { online } from "../state/bridge.js";
 import { linkTo } from "../state/route.js";
@@ -9,7 +9,7 @@ import { Problem } from "../ui/parts.js";
 import { ResultBlock } from "../ui/result.js";
 import { Marked, Prose } from "../ui/text.js";
 import { useAction } from "../ui/use-query.js";
-import { verdictOf } from "../wording.js";
+import { circumstancesOf, gistOf, toneOf, verdictOf } from "../wording.js";
 import type { History } from "./live.js";
 
 interface TranscriptProps {
@@ -83,18 +83,13 @@ function Line({ line: { kind, tool, text }, isPlain }: { line: Activity; isPlain
 function ClosedAsk({ ask }: { ask: Ask }): VNode {
   return (
     <div class="closed-ask">
-      <a class={`entry ${ask.ranAnyway ? "unknown" : ask.state}`} href={linkTo("ask", ask.id)}>
-        <span class="gist">
-          <Marked text={inLanguage(ask.card.summary)} />
+      <a class={`entry ${toneOf(ask)}`} href={linkTo("ask", ask.id)}>
+        <span class="gist clamped">
+          <Marked text={gistOf(ask)} />
         </span>
         <span class="status">
-          <strong>{verdictOf(ask)}</strong>
+          <strong>{verdictOf(ask)}</strong> <Marked text={circumstancesOf(ask)} />
         </span>
-        {ask.card.specifics !== ask.card.summary.en && (
-          <span class="specifics">
-            <Marked text={ask.card.specifics} />
-          </span>
-        )}
       </a>
       <ResultBlock ask={ask} />
     </div>
