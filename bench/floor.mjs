@@ -2,18 +2,18 @@
 import { generateKeyPairSync, sign, verify } from "node:crypto";
 import { once } from "node:events";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import WebSocket from "ws";
+import { openSqlite } from "../dist/home/sqlite.js";
 import { helper, later, scratchFolder } from "./rig.mjs";
 
 export async function startFloor() {
   const [port] = await once(helper("echo.mjs"), "message");
   const socket = new WebSocket(`ws://127.0.0.1:${port}`);
   await once(socket, "open");
-  const db = new Sqlite(join(scratchFolder(), "floor.db"));
-  db.pragma("journal_mode = WAL");
-  db.pragma("synchronous = FULL");
-  const insert = db.exec("CREATE TABLE rows (body TEXT)").prepare("INSERT INTO rows VALUES (?)");
+  const db = openSqlite(join(scratchFolder(), "floor.db"));
+  db.exec("PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  db.exec("CREATE TABLE rows (body TEXT)");
+  const insert = db.prepare("INSERT INTO rows VALUES (?)");
   later(() => [socket.close(), db.close()]);
   const { privateKey, publicKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const text = "x".repeat(750);

@@ -1,7 +1,6 @@
-// Installs node_modules in two halves, so that other work can go on while SQLite compiles.
+// Installs node_modules. No package needs its install script.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { run, succeeds } from "./run.mjs";
+import { run } from "./run.mjs";
 
 const packagesIn = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")).packages : {});
 
@@ -12,7 +11,6 @@ function isStale() {
   );
 }
 
-/** Enough to build and to lint. */
 export async function fetchPackages() {
   if (!isStale()) return;
   // `npm ci` would empty the folder that the link points to.
@@ -24,16 +22,4 @@ export async function fetchPackages() {
   }
   console.error("Installing the npm packages.");
   await run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
-}
-
-/** Also mends a build that was interrupted, or made for another version of Node. */
-export async function compileAddons() {
-  if (await succeeds(process.execPath, ["-e", "new (require('better-sqlite3'))(':memory:')"])) return;
-  console.error("Installing SQLite. Where it has to be compiled, that takes about two minutes, once.");
-  // Most installs of Node come with its headers, which node-gyp would otherwise download.
-  const prefix = join(process.execPath, "../..");
-  const headers = existsSync(join(prefix, "include/node/node.h")) ? { npm_config_nodedir: prefix } : {};
-  await run("npm", ["rebuild", "better-sqlite3"], { env: { JOBS: "max", ...headers } });
-  // Optional: only `shonin supervise` needs it, and that says so.
-  await succeeds("npm", ["rebuild", "node-pty"]);
 }

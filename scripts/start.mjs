@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { compileAddons, fetchPackages } from "./dependencies.mjs";
+import { fetchPackages } from "./dependencies.mjs";
 import { releaseSignals, run } from "./run.mjs";
 
 const CLI = "../dist/cli/main.js";
@@ -21,9 +21,7 @@ function shonin(...args) {
   return spawnSync(process.execPath, [join(import.meta.dirname, CLI), ...args], { stdio: "inherit" }).status;
 }
 
-async function runDemo(addons) {
-  const { ensureHermes } = await import("../dist/cli/demo/hermes-install.js");
-  await Promise.all([addons, ensureHermes((line) => console.error(`  ${line}`))]);
+async function runDemo() {
   await become("demo", ...flags);
 }
 
@@ -55,13 +53,11 @@ setInterval(() => process.ppid !== parent && process.kill(process.pid, "SIGTERM"
 
 try {
   await fetchPackages();
-  const addons = compileAddons();
-  addons.catch(() => {});
   await run(process.execPath, ["scripts/build.mjs"]);
   const { findHermesHome } = await import("../dist/setup/hermes-home.js");
   const hermesHome = findHermesHome();
-  if (process.argv.includes("--demo") || !existsSync(join(hermesHome, "config.yaml"))) await runDemo(addons);
-  else await addons.then(() => runOnHermes(hermesHome));
+  if (process.argv.includes("--demo") || !existsSync(join(hermesHome, "config.yaml"))) await runDemo();
+  else await runOnHermes(hermesHome);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

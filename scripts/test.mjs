@@ -2,7 +2,7 @@
 import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { compileAddons, fetchPackages } from "./dependencies.mjs";
+import { fetchPackages } from "./dependencies.mjs";
 import { run } from "./run.mjs";
 import { installSystemPackages } from "./system-packages.mjs";
 
@@ -91,14 +91,13 @@ async function runVitest() {
 
 const systemPackages = attempt("system packages", installSystemPackages);
 if (await attempt("npm packages", fetchPackages)) {
-  const addons = attempt("SQLite", compileAddons);
   await check("build", () => run(process.execPath, ["scripts/build.mjs"]));
   await Promise.all([
     attempt("Hermes and the Python tools", installAndCheckPython),
     prepareTestFolders(),
     checkTypeScript(),
   ]);
-  await Promise.all([addons, systemPackages]);
+  await systemPackages;
   await runVitest();
 }
 await systemPackages;

@@ -1,19 +1,19 @@
 // A running bridge holds its home's lock. Node has no `flock`, so this is SQLite's own file lock, which the
 // system releases however the process ends.
-import { createRequire } from "node:module";
-import type Sqlite from "better-sqlite3";
 import { messageOf, ShoninError } from "../protocol/errors.js";
 import { readJsonIfPresent } from "./files.js";
 import { homeFiles } from "./paths.js";
+import { type Connection, openSqlite } from "./sqlite.js";
 
 /** Keeps a second bridge off this home, and returns the way to let go. */
 export function lockHome(home: string): () => void {
-  let lock: Sqlite.Database | undefined;
+  let lock: Connection | undefined;
   try {
-    lock = open(home, { timeout: 250 });
-    lock.pragma("journal_mode = MEMORY");
-    lock.exec("BEGIN EXCLUSIVE");
-    return () => void lock?.close();
+    lock = openSqlite(homeFiles(home).lock, { timeoutMs: 250 });
+    lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+    return () => {
+      if (lock?.isOpen) lock.close();
+    };
   } catch (error) {
     lock?.close();
     if (!isBusy(error))
@@ -25,28 +25,19 @@ export function lockHome(home: string): () => void {
 }
 
 export function isLocked(home: string): boolean {
-  let lock: Sqlite.Database | undefined;
+  let lock: Connection | undefined;
   try {
-    lock = open(home, { timeout: 0, readonly: true });
-    lock.pragma("schema_version");
+    lock = openSqlite(homeFiles(home).lock, { timeoutMs: 0, readOnly: true });
+    lock.exec("PRAGMA schema_version");
     return false;
   } catch (error) {
-    if (String((error as { code?: string }).code).startsWith("SQLITE_")) return isBusy(error);
-    throw new ShoninError(
-      "storage_failed",
-      `SQLite does not load. Install shonin again. ${messageOf(error)}`,
-    );
+    if (error instanceof ShoninError) throw error;
+    return isBusy(error);
   } finally {
     lock?.close();
   }
 }
 
-/** SQLite is loaded on first need, so that a command which finds no bridge does without it. */
-function open(home: string, options: Sqlite.Options): Sqlite.Database {
-  const Driver: typeof Sqlite = createRequire(import.meta.url)("better-sqlite3");
-  return new Driver(homeFiles(home).lock, options);
-}
-
 function isBusy(error: unknown): boolean {
-  return (error as { code?: string }).code === "SQLITE_BUSY";
+  return messageOf(error).includes("database is locked");
 }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { closeSync, existsSync, openSync } from "node:fs";
-import Sqlite from "better-sqlite3";
+import { type Connection, isSqliteError, openSqlite, type Statement } from "../home/sqlite.js";
 import { messageOf, ShoninError } from "../protocol/errors.js";
 import { migrations } from "./migrations/index.js";
 
@@ -11,20 +11,18 @@ export class Database {
   /** Keys the marks of secrets and the fingerprints of calls. */
   readonly secret: Buffer;
 
-  private readonly sqlite: Sqlite.Database;
-  private readonly statements = new Map<string, Sqlite.Statement>();
-  private readonly inTransaction: (work: () => unknown) => unknown;
+  private readonly sqlite: Connection;
+  private readonly statements = new Map<string, Statement>();
 
   constructor(private readonly path: string) {
     try {
       // SQLite would create it readable by others, and gives its side files the same mode.
       if (path !== ":memory:" && !existsSync(path)) closeSync(openSync(path, "a", 0o600));
-      this.sqlite = new Sqlite(path);
+      this.sqlite = openSqlite(path);
     } catch (error) {
       throw this.explain(error);
     }
     try {
-      this.inTransaction = this.sqlite.transaction((work: () => unknown) => work());
       this.migrate();
       this.bridgeId = this.metaOr("bridge", () => `b_${randomBytes(12).toString("hex")}`);
       this.secret = Buffer.from(
@@ -39,23 +37,23 @@ export class Database {
     }
   }
 
-  run(sql: string, ...values: unknown[]): Sqlite.RunResult {
-    return this.guarded(() => this.statement(sql).run(...values));
+  run(sql: string, ...values: unknown[]): { changes: number; lastInsertRowid: number | bigint } {
+    return this.guarded(() => this.statement(sql).run(...values.map(bindable)));
   }
 
   get<Row>(sql: string, ...values: unknown[]): Row | undefined {
-    return this.guarded(() => this.statement(sql).get(...values) as Row | undefined);
+    return this.guarded(() => this.statement(sql).get(...values.map(bindable)) as Row | undefined);
   }
 
   all<Row>(sql: string, ...values: unknown[]): Row[] {
-    return this.guarded(() => this.statement(sql).all(...values) as Row[]);
+    return this.guarded(() => this.statement(sql).all(...values.map(bindable)) as Row[]);
   }
 
   /** Rows until `wanted` says that it has enough. */
   until<Row>(wanted: (row: Row) => boolean, sql: string, ...values: unknown[]): Row[] {
     return this.guarded(() => {
       const rows: Row[] = [];
-      for (const row of this.statement(sql).iterate(...values) as Iterable<Row>) {
+      for (const row of this.statement(sql).iterate(...values.map(bindable)) as Iterable<Row>) {
         rows.push(row);
         if (!wanted(row)) break;
       }
@@ -63,8 +61,22 @@ export class Database {
     });
   }
 
+  /** All of `work` is kept, or none of it. Inside another transaction, it is committed only with that one. */
   transaction<T>(work: () => T): T {
-    return this.guarded(() => this.inTransaction(work) as T);
+    const isNested = this.sqlite.isTransaction;
+    this.run(isNested ? "SAVEPOINT nested" : "BEGIN");
+    try {
+      const result = this.guarded(work);
+      if (result instanceof Promise) throw new TypeError("A transaction cannot wait for a promise.");
+      this.run(isNested ? "RELEASE nested" : "COMMIT");
+      return result;
+    } catch (error) {
+      // After some errors, such as a full disk, SQLite has rolled back already.
+      if (this.sqlite.isTransaction) {
+        this.guarded(() => this.sqlite.exec(isNested ? "ROLLBACK TO nested; RELEASE nested" : "ROLLBACK"));
+      }
+      throw error;
+    }
   }
 
   meta(name: string): string | undefined {
@@ -84,12 +96,20 @@ export class Database {
     return made;
   }
 
+  /** Leaves everything in the one file, so that a copy of a stopped bridge's database is whole. */
   close(): void {
+    if (!this.sqlite.isOpen) return;
+    try {
+      // Closing alone would do this only after the statements have been collected.
+      this.sqlite.exec("PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE");
+    } catch {
+      // Another process is reading, or the disk is full. The side files stay, and the next start reads them.
+    }
     this.sqlite.close();
   }
 
   private migrate(): void {
-    const applied = this.sqlite.pragma("user_version", { simple: true }) as number;
+    const applied = this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
     if (applied > migrations.length) {
       throw new ShoninError(
         "storage_failed",
@@ -97,21 +117,25 @@ export class Database {
           `${migrations.length}). Upgrade shonin. The file was left as it is.`,
       );
     }
-    this.sqlite.pragma("journal_mode = WAL");
-    this.sqlite.pragma("synchronous = FULL");
+    // On macOS only `fullfsync` empties the drive's own cache. Other systems ignore it.
+    this.sqlite.exec("PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     // The default cache of 16 MB would slowly fill with log pages that are never read again.
-    this.sqlite.pragma("cache_size = -2000");
+    this.sqlite.exec("PRAGMA cache_size = -2000");
     migrations.slice(applied).forEach((sql, index) => {
-      this.inTransaction(() => {
+      this.transaction(() => {
         this.sqlite.exec(sql);
-        this.sqlite.pragma(`user_version = ${applied + index + 1}`);
+        this.sqlite.exec(`PRAGMA user_version = ${applied + index + 1}`);
       });
     });
   }
 
-  private statement(sql: string): Sqlite.Statement {
-    const statement = this.statements.get(sql) ?? this.sqlite.prepare(sql);
-    this.statements.set(sql, statement);
+  private statement(sql: string): Statement {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      statement = this.sqlite.prepare(sql);
+      statement.setAllowUnknownNamedParameters(true);
+      this.statements.set(sql, statement);
+    }
     return statement;
   }
 
@@ -119,20 +143,32 @@ export class Database {
     try {
       return work();
     } catch (error) {
-      throw error instanceof Sqlite.SqliteError ? this.explain(error) : error;
+      throw isSqliteError(error) ? this.explain(error) : error;
     }
   }
 
   private explain(error: unknown): ShoninError {
     if (error instanceof ShoninError) return error;
-    const code = String((error as { code?: string }).code);
-    const [, advice] = ADVICE.find(([pattern]) => pattern.test(code)) ?? [null, "cannot be used"];
+    const [, advice] = ADVICE.find(([pattern]) => pattern.test(messageOf(error))) ?? [null, "cannot be used"];
     return new ShoninError("storage_failed", `The database ${this.path} ${advice} (${messageOf(error)}).`);
   }
 }
 
-const ADVICE: [code: RegExp, advice: string][] = [
-  [/FULL|ENOSPC|IOERR/, "cannot be written: the disk is full or failing. Free some space"],
-  [/READONLY|CANTOPEN|EACCES|EROFS/, "is read-only. Let this user write to it and to its folder"],
-  [/CORRUPT|NOTADB/, "is corrupt, and was left as it is. Restore a backup, or move it away to start anew"],
+/** One driver would cut text at a NUL, and so take two ids for the same. `undefined` is NULL. */
+function bindable(value: unknown): unknown {
+  if (typeof value === "string") return value.replaceAll("\0", "␀");
+  if (typeof value !== "object" || value === null || ArrayBuffer.isView(value)) return value ?? null;
+  return Object.fromEntries(Object.entries(value).map(([name, each]) => [name, bindable(each)]));
+}
+
+const ADVICE: [message: RegExp, advice: string][] = [
+  [/disk is full|disk I\/O error|^ENOSPC/, "cannot be written: the disk is full or failing. Free some space"],
+  [
+    /readonly database|unable to open database|^EACCES|^EROFS/,
+    "is read-only. Let this user write to it and to its folder",
+  ],
+  [
+    /is malformed|malformed database|not a database/,
+    "is corrupt, and was left as it is. Restore a backup, or move it away to start anew",
+  ],
 ];

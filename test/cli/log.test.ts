@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { digestOf } from "../../src/consent/index.js";
 import { homeFiles } from "../../src/home/paths.js";
+import { openSqlite } from "../../src/home/sqlite.js";
 import { linkHash } from "../../src/store/log/chain.js";
 import { TestBridge } from "../support/bridge.js";
 import { runCli } from "../support/cli.js";
@@ -135,8 +135,8 @@ describe("verify, on a machine with no bridge", () => {
 });
 
 test("verify names a row that was changed in the live database", async () => {
-  new Sqlite(homeFiles(bridge.home).database)
-    .exec("UPDATE log SET body = replace(body, 'three', '3') WHERE seq = 3")
-    .close();
+  const db = openSqlite(homeFiles(bridge.home).database);
+  db.exec("UPDATE log SET body = replace(body, 'three', '3') WHERE seq = 3");
+  db.close();
   expect(await bridge.cli("verify")).toMatchObject({ code: 1, stderr: expect.stringContaining("Entry 3 ") });
 });

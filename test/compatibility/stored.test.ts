@@ -1,11 +1,11 @@
 // What users stored with each release must open whole in this one.
 import { cpSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { afterEach, expect, test, vi } from "vitest";
 import { HttpClient } from "../../src/client/index.js";
 import { homeFiles } from "../../src/home/paths.js";
 import { readSettings } from "../../src/home/settings.js";
+import { openSqlite } from "../../src/home/sqlite.js";
 import { FakePlugin } from "../support/fake-plugin.js";
 import { InProcessBridge } from "../support/in-process.js";
 import { sourceOf } from "../support/sources.js";
@@ -59,8 +59,8 @@ test("a decision that format 3 kept in its ask's own row is still credited", asy
   cpSync(join(RELEASES, "0.1.0", "home"), bridge.home, { recursive: true });
   const by = { kind: "device", id: "device-1", name: "phone" };
   const decision = { id: "sent", choice: "once", grant: null, text: null, by, proof: null };
-  const db = new Sqlite(homeFiles(bridge.home).database);
-  expect(db.pragma("user_version", { simple: true })).toBe(3);
+  const db = openSqlite(homeFiles(bridge.home).database);
+  expect(db.prepare("PRAGMA user_version").get().user_version).toBe(3);
   db.prepare(
     "UPDATE asks SET record = json_set(record, '$.ask.state', 'relaying', '$.decisions', json(?))",
   ).run(JSON.stringify([decision]));

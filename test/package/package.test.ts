@@ -38,13 +38,6 @@ beforeAll(async () => {
   const flags = ["--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"];
   const online = { ...process.env, NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS };
   await must("npm", ["install", "--global", "--prefix", prefix, ...flags, `./${tarball}`], source, online);
-
-  // The checkout has compiled the same SQLite for the same Node already, which takes minutes.
-  const [ours, theirs] = [packageRoot, installed].map((root) => join(root, "node_modules/better-sqlite3"));
-  const version = (folder) => JSON.parse(fs.readFileSync(join(folder, "package.json"), "utf8")).version;
-  const addon = "build/Release/better_sqlite3.node";
-  if (version(ours) === version(theirs)) fs.cpSync(join(ours, addon), join(theirs, addon));
-  else await must("npm", ["rebuild", "better-sqlite3"], installed, online);
 }, 600_000);
 
 test("the package holds the plugin and the SDK, and no tests or sources", async () => {

@@ -1,9 +1,9 @@
 // Rules on a real bridge, through the command line and the SDK.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { countDay, replayDay } from "../../bench/day.mjs";
+import { openSqlite } from "../../src/home/sqlite.js";
 import { linkHash } from "../../src/store/log/chain.js";
 import { TestBridge } from "../support/bridge.js";
 import { scratchRepo } from "../support/repo.js";
@@ -155,8 +155,9 @@ test("while a stored rule cannot be read nothing is allowed, and doctor says how
   await add({ action: "allow", command: "npm test" });
   const { id } = await add({ action: "deny", command: "make" });
   await restart(() => {
-    const db = new Sqlite(join(bridge.home, "shonin.db"));
-    db.exec("UPDATE rule_changes SET record = replace(record, 'deny', 'allow')").close();
+    const db = openSqlite(join(bridge.home, "shonin.db"));
+    db.exec("UPDATE rule_changes SET record = replace(record, 'deny', 'allow')");
+    db.close();
   });
   expect([await fate("npm test"), await fate("make")]).toEqual(["asks", "asks"]);
   expect((await bridge.cli("doctor")).stdout).toContain(`shonin rules remove ${id}`);

@@ -4,10 +4,10 @@ import { once } from "node:events";
 import { chmodSync, copyFileSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import Sqlite from "better-sqlite3";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { createLogger } from "../../src/bridge/logger.js";
 import { cliPath, homeFiles } from "../../src/home/paths.js";
+import { openSqlite } from "../../src/home/sqlite.js";
 import { Database } from "../../src/store/database.js";
 import { TestBridge } from "../support/bridge.js";
 import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
@@ -41,7 +41,9 @@ test("a database with damaged pages is left as it is", async () => {
 
 test("a database from a newer release is left as it is", async () => {
   new Database(database()).close();
-  new Sqlite(database()).exec("PRAGMA user_version = 999").close();
+  const db = openSqlite(database());
+  db.exec("PRAGMA user_version = 999");
+  db.close();
   await refusesToServe("newer release");
 });
 

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { createRequire } from "node:module";
+import { packageRoot } from "../../home/paths.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 
 /** What we use of node-pty. Its own types are not imported: it is optional, and a build must not need it. */
@@ -26,7 +27,9 @@ export function loadPty(): SpawnPty {
     throw new ShoninError(
       "failed",
       `\`shonin supervise\` needs node-pty, which did not load: ${messageOf(error).split("\n")[0]}\n` +
-        "Install shonin again with its optional dependencies. No other command needs node-pty.",
+        "If you left out optional dependencies, install shonin again with them. On a system for which node-pty " +
+        `has no binary, such as Alpine, install a C++ compiler and run \`npx node-gyp rebuild\` in ${packageRoot}/node_modules/node-pty.\n` +
+        "No other command needs node-pty.",
     );
   }
 }
