@@ -9,6 +9,7 @@ import { addConversationCommands } from "./commands/conversations.js";
 import { addDeviceCommands } from "./commands/devices.js";
 import { addInstallCommands } from "./commands/install.js";
 import { addPasskeyCommands } from "./commands/passkeys.js";
+import { addReachCommands } from "./commands/reach.js";
 import { addRecordCommands } from "./commands/records.js";
 import { addRuleCommands } from "./commands/rules.js";
 // Command files import their heavy parts only when they run, so that `asks` and the hooks start quickly.
@@ -27,6 +28,7 @@ const program = new Command("shonin")
 addInstallCommands(program);
 addBridgeCommands(program);
 addDeviceCommands(program);
+addReachCommands(program);
 addPasskeyCommands(program);
 addConversationCommands(program);
 addSessionCommands(program);

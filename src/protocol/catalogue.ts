@@ -5,6 +5,7 @@ import { deviceEvents, deviceMethods } from "./devices.js";
 import { grantEvents, grantMethods } from "./grants.js";
 import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
+import { reachMethods } from "./reach.js";
 import { ruleEvents, ruleMethods } from "./rules.js";
 import { sessionEvents, sessionMethods } from "./sessions.js";
 import { sourceSessionEvents, sourceSessionMethods } from "./source-sessions.js";
@@ -23,6 +24,7 @@ export const methods = {
   ...supervisorMethods,
   ...pushMethods,
   ...passkeyMethods,
+  ...reachMethods,
 };
 
 export const events = {
