@@ -11,7 +11,7 @@ const words = (text) => text.trim().split(/\s+/);
 const OPEN = words("auth.challenge pairing.redeem");
 const SHARED =
   words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
-  push.status passkeys.list rules.list`);
+  push.status passkeys.list rules.list pairing.status reach.list reach.off reach.replies`);
 // Written out, so that a method which is opened to a new role fails here.
 const MAY_CALL = {
   none: [],
@@ -20,7 +20,7 @@ const MAY_CALL = {
     words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
     source.turn source.attend source.carriedOut`),
   supervisor: Object.keys(methods).filter((name) => name.startsWith("supervisor.")),
-  host: [...SHARED, "passkeys.reset"],
+  host: [...SHARED, "passkeys.reset", "reach.telegram", "reach.ntfy"],
   device: [
     ...SHARED,
     ...words(`asks.list asks.get asks.decide asks.decideAll log.list devices.rename grants.list grants.revoke
