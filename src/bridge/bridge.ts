@@ -19,6 +19,7 @@ export interface BridgeOptions extends FeatureOptions {
 
 export interface Bridge {
   parts: Parts;
+  /** As they were at the start. */
   addresses: Addresses;
   /** Whether a gateway is linked, an ask is open, or an agent relies on this bridge. */
   isBusy(): boolean;
@@ -42,8 +43,8 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
     const db = new Database(homeFiles(home).database);
     undo.push(() => db.close());
 
-    let addresses: Addresses;
-    const parts = assemble({ home, settings, logger, db, addresses: () => addresses });
+    let addresses: () => Addresses;
+    const parts = assemble({ home, settings, logger, db, addresses: () => addresses() });
     undo.push(() => parts.relay.stop());
     const features: Feature[] = [];
     await startFeatures(parts, options, (feature) => {
@@ -55,10 +56,10 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
     const server = await serve(parts, features);
     undo.push(server.close);
     addresses = server.addresses;
-    writeAddress(home, addresses.localUrl);
+    writeAddress(home, addresses().localUrl);
     undo.push(removeAddress);
     const isBusy = (): boolean => features.some((feature) => feature.isBusy?.()) || hasConnectedAgent(home);
-    return { parts, addresses, isBusy, stop };
+    return { parts, addresses: addresses(), isBusy, stop };
   } catch (error) {
     await stop();
     throw error;

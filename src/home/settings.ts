@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { PublicUrl } from "../protocol/address.js";
 import { ShoninError } from "../protocol/errors.js";
 import { readJsonIfPresent, writeAtomically } from "./files.js";
 import { homeFiles } from "./paths.js";
@@ -7,18 +8,20 @@ const HostNames = z.array(
   z.string().regex(/^(\*\.)?[\w-]+(\.[\w-]+)*$/, "Give a host name, such as example.com or *.example.com"),
 );
 
-const PublicUrl = z
-  .url({ protocol: /^https?$/, error: "Give a URL that begins with https://", abort: true })
-  .refine(
-    (url) => new URL(url).href === `${new URL(url).origin}/`,
-    "Give only a scheme, a host and a port: the bridge cannot be served under a path",
-  );
+/** What `reach tailscale` had Tailscale serve, and how it served the bridge at that address before. */
+const TailscaleRecord = z.object({
+  url: PublicUrl,
+  target: z.string(),
+  before: z.enum(["none", "serve", "funnel"]),
+});
+export type TailscaleRecord = z.infer<typeof TailscaleRecord>;
 
 /** What `setup` and `connect` record for every later bridge. The flags of `serve` override it. */
 const Settings = z.looseObject({
   port: z.int().min(0).max(65_535).optional(),
   host: z.string().min(1).optional(),
   publicUrl: PublicUrl.optional(),
+  tailscale: TailscaleRecord.optional(),
   /** More names that requests may use in their Host header. */
   allowedHosts: HostNames.optional(),
   tls: z.object({ certFile: z.string(), keyFile: z.string() }).optional(),

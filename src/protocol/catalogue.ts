@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { addressMethods } from "./address.js";
 import { askEvents, askMethods } from "./asks.js";
 import { conversationEvents, conversationMethods } from "./conversations.js";
 import { deviceEvents, deviceMethods } from "./devices.js";
@@ -25,6 +26,7 @@ export const methods = {
   ...pushMethods,
   ...passkeyMethods,
   ...reachMethods,
+  ...addressMethods,
 };
 
 export const events = {

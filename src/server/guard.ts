@@ -30,14 +30,14 @@ export function checkRequest(request: IncomingMessage, { names, publicUrl, proxi
   if (!isAddress(name) && !isLoopback(name) && !isListed(name, names)) {
     throw new ShoninError(
       "forbidden",
-      `This bridge does not answer to ${name}. If that name is yours, give it with \`shonin setup --public-url\` ` +
-        "or add it to allowedHosts in settings.json, and restart the bridge.",
+      `This bridge does not answer to ${name}. If that name is yours, run \`shonin reach url https://${name}\`, ` +
+        "or add it to allowedHosts in settings.json and restart the bridge.",
     );
   }
   if (origin !== undefined && !isOurPage(origin, host, publicUrl)) {
     throw new ShoninError(
       "forbidden",
-      "Pages of other sites may not use this bridge. Behind a proxy, give its address with `shonin setup --public-url`.",
+      "Pages of other sites may not use this bridge. Behind a proxy, give its address with `shonin reach url URL`.",
     );
   }
   if (proxied && isLoopback(request.socket.remoteAddress ?? "")) fromProxy.add(request);

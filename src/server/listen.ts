@@ -25,12 +25,15 @@ export interface Addresses {
 
 const LOCAL = "127.0.0.1";
 
-/** Opens the listeners that the settings ask for. `adopt` is given each server before it listens. */
+/**
+ * Opens the listeners that the settings ask for. `adopt` is given each server before it listens. The result gives
+ * their addresses under any public URL, which can change while they listen.
+ */
 export async function listen(
   settings: Settings,
   home: string,
   adopt: (server: Server) => void,
-): Promise<Addresses> {
+): Promise<(publicUrl: string | undefined) => Addresses> {
   const { port = DEFAULT_PORT, httpsPort = port && port + 1, host } = settings;
   const address = host === undefined ? undefined : await addressOf(host);
   const https = await prepareHttps(settings, home, address);
@@ -48,23 +51,25 @@ export async function listen(
   const httpsUrl =
     https && `https://${inUrl(https.name)}:${await open(https.server, httpsPort, address, "--https-port")}`;
 
-  const url = new URL(settings.publicUrl ?? httpsUrl ?? localUrl);
-  const isServedBeyondLoopback = settings.publicUrl !== undefined || !address || !isLoopback(address);
-  return {
-    localUrl,
-    publicUrl: url.origin,
-    reachable:
-      url.protocol === "https:" &&
-      isServedBeyondLoopback &&
-      !isLoopback(url.hostname) &&
-      !isEveryAddress(url.hostname),
-    names: [
-      url.hostname,
-      ...(https?.names ?? []),
-      ...(host ? [host, hostname()] : []),
-      ...(settings.allowedHosts ?? []),
-    ],
-    proxied: settings.publicUrl !== undefined,
+  return (publicUrl) => {
+    const url = new URL(publicUrl ?? httpsUrl ?? localUrl);
+    const isServedBeyondLoopback = publicUrl !== undefined || !address || !isLoopback(address);
+    return {
+      localUrl,
+      publicUrl: url.origin,
+      reachable:
+        url.protocol === "https:" &&
+        isServedBeyondLoopback &&
+        !isLoopback(url.hostname) &&
+        !isEveryAddress(url.hostname),
+      names: [
+        url.hostname,
+        ...(https?.names ?? []),
+        ...(host ? [host, hostname()] : []),
+        ...(settings.allowedHosts ?? []),
+      ],
+      proxied: publicUrl !== undefined,
+    };
   };
 }
 

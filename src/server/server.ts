@@ -1,6 +1,7 @@
 import { type Server, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import { getRequestListener } from "@hono/node-server";
+import type { Result } from "../protocol/catalogue.js";
 import { limits, PROTOCOL_VERSION } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Snapshot } from "../protocol/socket.js";
@@ -17,14 +18,26 @@ import { socketEndpoint } from "./socket.js";
 export async function serve(
   needs: ServerNeeds,
   features: Feature[],
-): Promise<{ addresses: Addresses; close(): void }> {
+): Promise<{ addresses(): Addresses; close(): void }> {
   const nonces = new Nonces();
-  const challenges: Feature = {
+  let addressesUnder: (publicUrl: string | undefined) => Addresses;
+  let addresses: Addresses;
+  const describeAddress = (): Result<"address.get"> => {
+    const { publicUrl, proxied, reachable } = addresses;
+    return { url: publicUrl, given: proxied, reachable };
+  };
+  const own: Feature = {
     handlers: {
+      "address.get": describeAddress,
+      "address.set": ({ url }) => {
+        addresses = addressesUnder(url ?? undefined);
+        needs.logger.info({ url }, "public URL changed");
+        return describeAddress();
+      },
       "auth.challenge": () => ({ bridge: needs.bridgeId, nonce: nonces.issue(), protocol: PROTOCOL_VERSION }),
     },
   };
-  const dispatcher = new Dispatcher(needs, [challenges, ...features]);
+  const dispatcher = new Dispatcher(needs, [own, ...features]);
   const snapshot = (): Snapshot =>
     Object.assign({ asks: [], gateways: [], runs: [] }, ...features.map((feature) => feature.snapshot?.()));
   const endpoints = new Map<string, Upgrade>([
@@ -53,14 +66,15 @@ export async function serve(
     for (const socket of sockets) socket.destroy();
   };
   try {
-    const addresses = await listen(needs.settings, needs.home, (server) => {
+    addressesUnder = await listen(needs.settings, needs.home, (server) => {
       servers.push(server);
       // Room beyond the sockets' own limit, so that a refusal can still be sent and the page still loads.
       server.maxConnections = 2 * limits.connections;
       server.on("request", onRequest).on("upgrade", upgrade);
       server.on("connection", (socket) => sockets.add(socket.once("close", () => sockets.delete(socket))));
     });
-    return { addresses, close };
+    addresses = addressesUnder(needs.settings.publicUrl);
+    return { addresses: () => addresses, close };
   } catch (error) {
     close();
     throw error;

@@ -20,7 +20,7 @@ const MAY_CALL = {
     words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
     source.turn source.attend source.carriedOut`),
   supervisor: Object.keys(methods).filter((name) => name.startsWith("supervisor.")),
-  host: [...SHARED, "passkeys.reset", "reach.telegram", "reach.ntfy"],
+  host: [...SHARED, "passkeys.reset", "reach.telegram", "reach.ntfy", "address.get", "address.set"],
   device: [
     ...SHARED,
     ...words(`asks.list asks.get asks.decide asks.decideAll log.list devices.rename grants.list grants.revoke

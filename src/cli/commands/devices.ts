@@ -132,7 +132,7 @@ async function describeOffer({ code, url, expiresAt, reachable }: PairingOffer):
     lines.push(
       "",
       "This link cannot work from a phone, which needs an HTTPS address that it can reach.",
-      "Give the bridge one with `shonin setup --public-url URL` or `shonin setup --lan`.",
+      "Give the bridge one with `shonin reach tailscale` or `shonin reach url URL`.",
     );
   }
   return lines.join("\n");

@@ -7,6 +7,7 @@ import type { ChatStatus } from "../../protocol/reach.js";
 import { define } from "../define.js";
 import { listOr, span } from "../describe.js";
 import { confirm, type JsonOption, note, paint, print } from "../output.js";
+import { addressWays } from "./addresses.js";
 
 /** One row of `shonin reach`. Other fields go into its JSON. */
 export interface WayRow {
@@ -42,7 +43,7 @@ const chatWays: Ways = {
 };
 
 export function addReachCommands(program: Command): void {
-  const all: Ways[] = [chatWays];
+  const all: Ways[] = [addressWays, chatWays];
   const withYes = (command: Command): Command => command.option("--yes", "do not ask for confirmation");
   const reach = withYes(define(program, "reach", "List the ways to your phone that are on.", "shonin reach"));
   reach.action(async (options: JsonOption) => {

@@ -154,7 +154,7 @@ function originToEnrolAt({ origin }: Caller, publicUrl: string): string {
   if (!origin || isAddress(new URL(origin).hostname)) {
     throw new ShoninError(
       "bad_request",
-      "A passkey needs a browser, a host name and a trusted certificate. Give the bridge a name with --public-url.",
+      "A passkey needs a browser, a host name and a trusted certificate. Give the bridge a name with `shonin reach url URL`.",
     );
   }
   if (origin !== publicUrl && !isAddress(publicHost) && !isLoopback(publicHost)) {
