@@ -18,7 +18,9 @@ _USUAL_FOLDERS = (
     "~/.nvm/versions/node/*/bin ~/.local/share/fnm/node-versions/*/installation/bin ~/.hermes/node/bin"
 )
 # The gateway's environment holds its providers' keys, which the bridge has no use for.
-_INHERITED = re.compile(r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|NODE_EXTRA_CA_CERTS|SHONIN_\w+")
+_INHERITED = re.compile(
+    r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_\w+|NODE_EXTRA_CA_CERTS|(?i:https?_proxy|no_proxy)"
+)
 _RETRY_SECONDS = 5.0
 _STARTING_SECONDS = 15.0
 # A bridge of ours that exits at once may have lost the lock to one that is about to serve.
@@ -107,7 +109,7 @@ class Bridge:
         folders = [found for usual in _USUAL_FOLDERS.split() for found in sorted(glob.glob(os.path.expanduser(usual)))]
         search = os.pathsep.join([os.getenv("PATH", ""), *folders])
         cli = recorded[1] if recorded and os.path.exists(recorded[1]) else shutil.which("shonin", path=search)
-        # The database driver is built for one Node, most likely the one installed beside shonin.
+        # The Node that is installed beside shonin is the likeliest to be new enough.
         beside = os.pathsep.join([os.path.dirname(cli or ""), search])
         node = recorded[0] if recorded and os.path.exists(recorded[0]) else shutil.which("node", path=beside)
         if not cli or not node:

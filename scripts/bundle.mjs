@@ -1,11 +1,12 @@
 // Bundles the command line and the bridge: see docs/adr/0022. What package.json lists as a dependency stays outside.
-import { readFileSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "vite";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
 rmSync("dist/chunks", { recursive: true, force: true });
-await build({
+const { output } = await build({
   configFile: false,
   publicDir: false,
   logLevel: "warn",
@@ -20,7 +21,8 @@ await build({
       output: {
         // Both are two folders deep, as src/home/paths.ts expects.
         entryFileNames: "cli/main.js",
-        chunkFileNames: "chunks/[name].js",
+        // A bridge that outlives an upgrade must not load a chunk of the new build.
+        chunkFileNames: "chunks/[name]-[hash].js",
         // The passkey library needs its polyfill to have run first.
         strictExecutionOrder: true,
         codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
@@ -28,3 +30,7 @@ await build({
     },
   },
 });
+
+const hash = createHash("sha256").update(readFileSync("dist/web/index.html"));
+for (const { code = "" } of output) hash.update(code);
+writeFileSync("dist/chunks/BUILD", hash.digest("hex").slice(0, 12));

@@ -8,6 +8,7 @@ const PACKAGES = {
   git: "command -v git",
   openssl: "command -v openssl",
   procps: "command -v ps",
+  systemd: '[ "$(uname)" = Darwin ] || command -v systemd-analyze',
   "fonts-noto-cjk": '[ "$(uname)" = Darwin ] || fc-list :lang=ja | grep -q .',
 };
 

@@ -1,7 +1,7 @@
 // The hook for a permission request: how long it waits, and what it does about the person's own terminal.
 import { randomUUID } from "node:crypto";
 import { openSource } from "./access.js";
-import { isAtDesk } from "./desk/processes.js";
+import { isAtDesk } from "./desk/presence.js";
 import { workplaceOf } from "./desk/repo.js";
 import { keepVigil, type Vigil } from "./desk/vigil.js";
 import type { HookFlags } from "./hook.js";

@@ -20,13 +20,15 @@ export interface HookFlags extends BridgeFlags {
   first?: "shonin" | "reviewer";
 }
 
+export const PROBE_EVENT = "ShoninProbe";
+
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 /** Agents write their input at once. */
 const INPUT_MS = 10_000;
 /** The bridge keeps less than this of a call's output. */
 const OUTPUT_LENGTH = 16_000;
 
-/** Calls `reply` only with a decision. It resolves once the bridge has its receipt. */
+/** Calls `reply` only with a decision, or for `doctor`'s probe. It resolves once the bridge has its receipt. */
 export async function runHook(
   profile: AgentProfile,
   given: HookFlags,
@@ -37,6 +39,8 @@ export async function runHook(
   // An agent may send a signal for a No or an Esc in its terminal.
   for (const signal of SIGNALS) process.on(signal, abort);
   const payload = payloadOf(await readInput(stop.signal));
+  if (payload.hook_event_name === PROBE_EVENT)
+    return reply(await (await import("./probe.js")).answerProbe(given));
   const event = profile.read(payload);
   // A supervisor's prompts are other agents' asks, and its turns are no news to the person.
   const flags = { ...given, sessions: given.sessions && !process.env.SHONIN_SUPERVISOR };
@@ -47,7 +51,10 @@ export async function runHook(
     const { reportTurn } = await import("./desk/attendant.js");
     return reportTurn(profile, payload, { event: event.news, turn: event.turn }, flags);
   }
-  const markers = event.identity && new Markers(flags.home ?? shoninHome(), event.identity);
+  // Without sessions, an agent that has only the hook that asks will never say that the tool ran.
+  const willHear = flags.sessions || profile.install.events.length > 1;
+  const markers =
+    event.identity && willHear ? new Markers(flags.home ?? shoninHome(), event.identity) : undefined;
   if (event.type === "permission") {
     whenNobodyListens(abort);
     return askFor({ profile, payload, use: event.use, markers, flags, stopped: stop.signal }, reply);

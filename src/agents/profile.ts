@@ -96,6 +96,7 @@ export type Put = (
 /** Where `connect` puts the hook, in a JSON file that has a list of hooks for each event. */
 export interface HookInstall {
   file(): string;
+  readsByteOrderMark?: boolean;
   /** The first is the one that asks. */
   events: [string, ...string[]];
   /** What the agent shows while the hook waits. */

@@ -1,9 +1,10 @@
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import type { Logger } from "pino";
-import { writeAddress } from "../home/address.js";
-import { lockHome } from "../home/lock.js";
-import { homeFiles } from "../home/paths.js";
+import { type BridgeAddress, publishAddress, readAddress } from "../home/address.js";
+import { tryLock } from "../home/lock.js";
+import { homeFiles, installedBuild } from "../home/paths.js";
 import { readSettings, type Settings } from "../home/settings.js";
+import { ShoninError } from "../protocol/errors.js";
 import type { Feature } from "../server/feature.js";
 import type { Addresses } from "../server/listen.js";
 import { serve } from "../server/server.js";
@@ -15,6 +16,7 @@ export interface BridgeOptions extends FeatureOptions {
   home: string;
   settings: Settings;
   logger: Logger;
+  started?: BridgeAddress["started"];
 }
 
 export interface Bridge {
@@ -28,18 +30,17 @@ export interface Bridge {
 
 /** Resolves once the bridge serves. If it rejects, nothing is left open. */
 export async function startBridge(options: BridgeOptions): Promise<Bridge> {
-  const { home, settings, logger } = options;
+  const { home, settings, logger, started } = options;
   const undo: (() => unknown)[] = [];
   const stop = async (): Promise<void> => {
     for (const step of undo.splice(0).reverse()) await step();
   };
-  const removeAddress = (): void => rmSync(homeFiles(home).address, { force: true });
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     chmodSync(home, 0o700);
     undo.push(lockHome(home));
     // Now that the lock is held, a dead bridge's address would pass for this one's.
-    removeAddress();
+    rmSync(homeFiles(home).address, { force: true });
     const db = new Database(homeFiles(home).database);
     undo.push(() => db.close());
 
@@ -56,14 +57,24 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
     const server = await serve(parts, features);
     undo.push(server.close);
     addresses = server.addresses;
-    writeAddress(home, addresses().localUrl);
-    undo.push(removeAddress);
+    undo.push(
+      publishAddress(home, { url: addresses().localUrl, pid: process.pid, build: installedBuild(), started }),
+    );
     const isBusy = (): boolean => features.some((feature) => feature.isBusy?.()) || hasConnectedAgent(home);
     return { parts, addresses: addresses(), isBusy, stop };
   } catch (error) {
     await stop();
     throw error;
   }
+}
+
+/** Keeps a second bridge off this home, and returns the way to let go. */
+function lockHome(home: string): () => void {
+  const release = tryLock(homeFiles(home).lock, 250);
+  if (release) return release;
+  const pid = readAddress(home)?.pid;
+  const which = pid ? ` (process ${pid})` : "";
+  throw new ShoninError("failed", `Another bridge${which} is already running in ${home}.`);
 }
 
 function hasConnectedAgent(home: string): boolean {

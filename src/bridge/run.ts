@@ -9,19 +9,19 @@ import { createLogger } from "./logger.js";
 const FIRST_USE_MS = 15_000;
 const IDLE_MS = 3000;
 
-/** Runs a bridge as this process's one job, until a signal or, if `managed`, until nobody needs it. */
+/** Runs a bridge as this process's one job, until a signal or, if it `leavesWhenIdle`, until nobody needs it. */
 export async function runBridge(
-  options: Omit<BridgeOptions, "logger"> & { managed: boolean },
+  options: Omit<BridgeOptions, "logger"> & { logsToFile: boolean; leavesWhenIdle: boolean },
   serving: (addresses: Addresses) => void,
 ): Promise<void> {
   mkdirSync(options.home, { recursive: true, mode: 0o700 });
-  const { logger, close } = await createLogger(options.managed ? homeFiles(options.home).log : null);
+  const { logger, close } = await createLogger(options.logsToFile ? homeFiles(options.home).log : null);
   try {
     const bridge = await startBridge({ ...options, logger });
     let watching: ReturnType<typeof setInterval> | undefined;
     const stopping = new Promise<string>((resolve) => {
       for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.once(signal, resolve);
-      if (!options.managed) return;
+      if (!options.leavesWhenIdle) return;
       let leaveAt = performance.now() + FIRST_USE_MS;
       watching = setInterval(() => {
         if (bridge.isBusy()) leaveAt = performance.now() + IDLE_MS;
@@ -34,7 +34,7 @@ export async function runBridge(
     clearInterval(watching);
     await bridge.stop();
   } catch (error) {
-    if (options.managed) logger.error({ reason: messageOf(error) }, "cannot serve");
+    if (options.logsToFile) logger.error({ reason: messageOf(error) }, "cannot serve");
     throw error;
   } finally {
     await close();

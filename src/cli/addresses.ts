@@ -1,10 +1,11 @@
 // Gives the bridge its public address, for `reach` and `init`. A running bridge takes it up at once.
-import { ensureBridge } from "../agents/access.js";
+
 import { type Result, ShoninError } from "../client/index.js";
 import { hostAccess, withBridge } from "../home/access.js";
 import { localUrl, readAddress } from "../home/address.js";
 import { shoninHome } from "../home/paths.js";
 import { readSettings, type Settings, updateSettings } from "../home/settings.js";
+import { ensureBridge } from "../launch/starter.js";
 import { PublicUrl } from "../protocol/address.js";
 import { messageOf } from "../protocol/errors.js";
 import { isLoopback } from "../server/hosts.js";

@@ -1,12 +1,11 @@
 // Sets up Telegram and ntfy, for `reach` and `init`. Each call starts this home's bridge if none runs.
-import { setTimeout as sleep } from "node:timers/promises";
-import { ensureBridge } from "../agents/access.js";
-import { type Result, type ShoninClient, ShoninError } from "../client/index.js";
-import { hostAccess, withBridge } from "../home/access.js";
+
+import { type Result, ShoninError } from "../client/index.js";
 import { shoninHome } from "../home/paths.js";
 import type { ChatService, ChatStatus, Language } from "../protocol/reach.js";
 import { hermesUsingBot } from "../setup/hermes-bot.js";
 import { inLanguage } from "./describe.js";
+import { asHost } from "./host-bridge.js";
 
 /** What the person must be told before each is turned on. */
 export const CHAT_RISKS = {
@@ -18,13 +17,6 @@ export const CHAT_RISKS = {
   replies:
     "A reply tells the agent what to do, and the starter set of rules lets it write code and run it without asking. Together they let Telegram, and anybody who is signed in to your account, run any code on this machine.",
 };
-
-const POLL_MS = 250;
-
-async function asHost<T>(work: (client: ShoninClient) => Promise<T>): Promise<T> {
-  await ensureBridge(shoninHome(), true);
-  return withBridge(hostAccess(), work);
-}
 
 /** Opening `url`, or sending `/start CODE` to the bot, pairs that chat. */
 export async function setUpTelegram(
@@ -54,18 +46,6 @@ export function setUpNtfy({
 } = {}): Promise<Result<"reach.ntfy">> {
   const language = inLanguage({ en: "en", ja: "ja" }) as Language;
   return asHost((client) => client.call("reach.ntfy", { server, topic, buttons, language }));
-}
-
-/** Gives the Telegram chat once the latest code has paired it. It throws if the code expires first. */
-export function waitForChat(signal?: AbortSignal): Promise<{ id: string; name: string }> {
-  return asHost(async (client) => {
-    for (let until: string | undefined; ; await sleep(POLL_MS, undefined, { signal })) {
-      const status = (await client.call("reach.list", {})).find(({ name }) => name === "telegram");
-      if (status?.codeExpiresAt) until = status.codeExpiresAt;
-      else if (status?.device && !(until && Date.parse(until) <= Date.now())) return status.device;
-      else throw new ShoninError("failed", "No chat was paired in time. Run `shonin reach telegram` again.");
-    }
-  });
 }
 
 export function listChats(): Promise<ChatStatus[]> {

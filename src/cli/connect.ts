@@ -5,6 +5,7 @@ import { shoninHome } from "../home/paths.js";
 import { planConnect, planDisconnect } from "../setup/connect.js";
 import { checkAgent } from "../setup/doctor/agents.js";
 import type { ConnectFlags } from "../setup/hook-settings.js";
+import { refreshBridge } from "./host-bridge.js";
 import { carryOut, type PlanFlags } from "./install.js";
 import { note } from "./output.js";
 
@@ -23,7 +24,12 @@ export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectF
       `Besides its asks, ${profile.title} will send your prompts, its last message of each turn, and the end of each allowed command's output to the bridge and your devices. Secrets in them are masked. To send only asks, add --asks-only.\n`,
     );
   }
-  await carryOut(plan, flags, { done, unchanged: `Nothing to change: ${path} already has the hook.` });
+  const afterwards = (): Promise<void> => refreshBridge(shoninHome());
+  await carryOut(plan, flags, {
+    afterwards,
+    done,
+    unchanged: `Nothing to change: ${path} already has the hook.`,
+  });
   if (flags.dryRun && plan.length > 0) return;
   for (const { level, message, fix } of await checkAgent(profile, path)) {
     if (level !== "ok")

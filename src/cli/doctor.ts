@@ -14,12 +14,18 @@ export async function doctor(flags: DoctorOptions & JsonOption): Promise<void> {
   const findings = await examine(flags, note);
   const healthy = findings.every(({ level }) => level !== "error");
   print(flags, { ok: healthy, findings }, () =>
-    [...findings.map(describe), "", healthy ? "Asks can arrive." : "Some asks cannot arrive."].join("\n"),
+    [...findings.map(describeFinding), "", verdictOf(findings)].join("\n"),
   );
   if (!healthy) process.exitCode = 1;
 }
 
-function describe({ level, message, fix }: Finding): string {
+function verdictOf(findings: Finding[]): string {
+  if (findings.some(({ level }) => level === "error")) return "Some asks cannot arrive.";
+  const hasNobody = findings.some(({ check, level }) => check === "devices" && level !== "ok");
+  return hasNobody ? "Asks can arrive once a device is paired." : "Asks can arrive.";
+}
+
+export function describeFinding({ level, message, fix }: Finding): string {
   const [colour, mark] = MARKS[level];
   return `${paint(colour, mark)}  ${escapeLine(message)}${fix ? `\n         Fix: ${escapeLine(fix)}` : ""}`;
 }

@@ -1,12 +1,41 @@
-import { ensureBridge } from "../agents/access.js";
+import type { ShoninClient } from "../client/index.js";
+import { hostAccess, withBridge } from "../home/access.js";
 import { readAddress } from "../home/address.js";
+import { shoninHome } from "../home/paths.js";
+import { replaceBridge, runningBridge } from "../launch/running.js";
+import { installedManager } from "../launch/service.js";
+import { ensureBridge, isCurrent } from "../launch/starter.js";
 import { readConfig } from "../setup/hermes-home.js";
+import { planLauncher } from "../setup/launcher.js";
+import { applyPlan } from "../setup/plan.js";
 import { EXTRA } from "../setup/setup.js";
 import { hermesHomesSetUp } from "../setup/uninstall.js";
+import { note } from "./output.js";
 
 /** Starts this home's bridge if an agent or a Hermes uses it. That Hermes may have no gateway to start it. */
 export async function ensureHostBridge(home: string): Promise<void> {
-  if (readAddress(home)) return;
   const isLocal = (hermesHome: string): boolean => !readConfig(hermesHome).get(...EXTRA, "url");
-  await ensureBridge(home, hermesHomesSetUp(home).some(isLocal));
+  await ensureBridge(home, !readAddress(home) && hermesHomesSetUp(home).some(isLocal));
+}
+
+/** Replaces a running bridge that is of another build, or that started before its settings changed. */
+export async function refreshBridge(home: string, hasNewSettings = false): Promise<void> {
+  const running = await runningBridge(home);
+  if (!running || (isCurrent(running) && !hasNewSettings)) return;
+  const why = hasNewSettings ? "its old settings" : "another build of Shōnin";
+  if (running.mode === "foreground") {
+    note(
+      `The bridge (process ${running.pid}) still runs with ${why}. Stop it and start it again, or run \`shonin service restart\`.`,
+    );
+    return;
+  }
+  if (installedManager(home)) applyPlan(planLauncher(home));
+  await replaceBridge(home, running);
+  note(`The bridge ran with ${why}, so it was restarted. Waiting asks were kept.`);
+}
+
+/** Calls this home's bridge as its host, and starts it first if none runs. */
+export async function asHost<T>(work: (client: ShoninClient) => Promise<T>): Promise<T> {
+  await ensureBridge(shoninHome(), true);
+  return withBridge(hostAccess(), work);
 }

@@ -12,21 +12,33 @@ import { addPasskeyCommands } from "./commands/passkeys.js";
 import { addReachCommands } from "./commands/reach.js";
 import { addRecordCommands } from "./commands/records.js";
 import { addRuleCommands } from "./commands/rules.js";
+import { addServiceCommands } from "./commands/service.js";
 // Command files import their heavy parts only when they run, so that `asks` and the hooks start quickly.
 import { addSessionCommands } from "./commands/sessions.js";
 import { addSuperviseCommands } from "./commands/supervise.js";
 import { addWatchCommand } from "./commands/watch.js";
 import { fail } from "./output.js";
 
+/** Hooks are shell lines, and keys are kept private by file modes. */
+const NEED_POSIX = ["init", "setup", "connect", "join", "service", "doctor", "demo"];
+
 const program = new Command("shonin")
   .description("Answer an agent's gated tool calls from any paired device.")
   .version(packageVersion())
-  .addHelpText("after", "\nExample:\n  shonin setup && shonin pair")
+  .addHelpText("after", "\nExample:\n  shonin init")
   .configureOutput({ outputError: () => {} })
-  .exitOverride();
+  .exitOverride()
+  .hook("preSubcommand", (_, command) => {
+    if (process.platform !== "win32" || !NEED_POSIX.includes(command.name())) return;
+    throw new ShoninError(
+      "failed",
+      "Shōnin does not run on native Windows. Install WSL with `wsl --install`, then install Shōnin and your agent inside it.",
+    );
+  });
 
 addInstallCommands(program);
 addBridgeCommands(program);
+addServiceCommands(program);
 addDeviceCommands(program);
 addReachCommands(program);
 addPasskeyCommands(program);

@@ -12,6 +12,8 @@ export function homeFiles(home: string) {
   return {
     database: join(home, "shonin.db"),
     lock: join(home, "bridge.lock"),
+    startLock: join(home, "start.lock"),
+    launcher: join(home, "bin/shonin"),
     address: join(home, "bridge.json"),
     settings: join(home, "settings.json"),
     log: join(home, "bridge.log"),
@@ -27,4 +29,9 @@ export const cliPath: string = join(packageRoot, "dist/cli/main.js");
 
 export function packageVersion(): string {
   return JSON.parse(readFileSync(join(packageRoot, "package.json"), "utf8")).version;
+}
+
+/** It differs between any two builds that differ, whatever their version. */
+export function installedBuild(): string {
+  return readFileSync(join(packageRoot, "dist/chunks/BUILD"), "utf8");
 }

@@ -29,7 +29,7 @@ export const errorCatalogue = {
   storage_failed: [507, "The bridge cannot write its database. Nothing was allowed."],
   outcome_unknown: [504, "The outcome is unknown: the action may have run. Read the ask again."],
   // Raised on the caller's own side.
-  bridge_unreachable: [503, "The bridge is not answering. Start the Hermes gateway, or run `shonin serve`."],
+  bridge_unreachable: [503, "The bridge is not answering. Run `shonin doctor` to learn why."],
   not_logged_in: [401, "This terminal is not paired. Run `shonin pair`, then `shonin login CODE`."],
   usage: [400, "Wrong usage."],
   confirmation_needed: [400, "This needs confirmation. Run it in a terminal, or add --yes."],

@@ -77,7 +77,7 @@ export const ruleMethods = {
   },
   "rules.preview": {
     summary: "What these rules would cover, and what they would have done in the log. It saves nothing.",
-    roles: ["device"],
+    roles: ["device", "host"],
     params: z.object({ rules: Terms }),
     result: RulePreview,
   },

@@ -1,24 +1,29 @@
 // What `shonin connect` and `shonin disconnect` change.
+
 import { checkBridgeFlags, readToken } from "../agents/access.js";
 import type { AgentProfile, Input } from "../agents/profile.js";
 import { homeFiles } from "../home/paths.js";
 import { readSettings, updateSettings } from "../home/settings.js";
 import { planEdits } from "./edit-file.js";
 import { type ConnectFlags, findHooks, groupFor } from "./hook-settings.js";
+import { planLauncher } from "./launcher.js";
 import { differences, type Plan } from "./plan.js";
 import type { Edit, SettingsFile } from "./settings-file.js";
+import { requireStrictJson } from "./strict-json.js";
 import { planUndo } from "./uninstall.js";
 
 export function planConnect(home: string, profile: AgentProfile, flags: ConnectFlags): Plan {
   checkBridgeFlags(flags);
   if (flags.tokenFile) readToken(flags.tokenFile);
   const { id, install } = profile;
+  requireStrictJson(profile, install.file());
   const edits = (theirs: SettingsFile): Edit[] =>
     [...install.events, ...install.sessionEvents].flatMap((event) => {
       const isWanted = !flags.asksOnly || install.events.includes(event);
       return editsFor(theirs, id, event, isWanted ? groupFor(profile, event, home, flags) : undefined);
     });
   return [
+    ...planLauncher(home),
     ...planEdits({ home, owner: `agent:${id}`, path: install.file(), format: "json", edits }),
     ...planListing(home, id, !flags.url),
   ];
@@ -40,9 +45,21 @@ function editsFor(theirs: SettingsFile, agent: string, event: string, wanted: In
 
 /** A listed agent's hook starts this home's bridge, which then stays up. */
 function planListing(home: string, agent: string, listed: boolean): Plan {
-  const { agents: old = [] } = readSettings(home);
+  const read = (): string[] => readSettings(home).agents ?? [];
+  const changed = (old: string[]): string[] =>
+    listed ? [...old, agent] : old.filter((name) => name !== agent);
+  const old = read();
   if (old.includes(agent) === listed) return [];
-  const agents = listed ? [...old, agent] : old.filter((name) => name !== agent);
-  const apply = (): void => updateSettings(home, { agents: agents.length > 0 ? agents : undefined });
-  return [{ path: homeFiles(home).settings, summary: differences({ agents: old }, { agents }), apply }];
+  const apply = (): void => {
+    // The same plan may have listed another agent since.
+    const agents = changed(read());
+    updateSettings(home, { agents: agents.length > 0 ? agents : undefined });
+  };
+  return [
+    {
+      path: homeFiles(home).settings,
+      summary: differences({ agents: old }, { agents: changed(old) }),
+      apply,
+    },
+  ];
 }

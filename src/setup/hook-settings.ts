@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { HookFlags } from "../agents/hook.js";
 import type { AgentProfile, Input, InstalledHook } from "../agents/profile.js";
 import { commandLine, wordsOf } from "../agents/quote.js";
-import { cliPath } from "../home/paths.js";
+import { homeFiles } from "../home/paths.js";
 import { isObject } from "../protocol/parse.js";
 import type { SettingsFile } from "./settings-file.js";
 
@@ -43,7 +43,7 @@ export function groupFor(
   const asks = event === install.events[0];
   const command = commandLine([
     ...(asks ? [] : IN_BACKGROUND),
-    ...[process.execPath, cliPath, "hook", id, "--home", home],
+    ...[homeFiles(home).launcher, "hook", id, "--home", home],
     ...(asks ? ["--wait", String(wait), "--interactive-wait", String(interactiveWait)] : []),
     ...(asks && first ? ["--first", first] : []),
     ...(flags.asksOnly ? [] : ["--sessions"]),

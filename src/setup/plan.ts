@@ -13,7 +13,10 @@ interface Change {
 export type Plan = Change[];
 
 export function describePlan(plan: Plan): string {
-  return plan.flatMap(({ path, summary }) => [path, ...summary.map((line) => `  ${line}`)]).join("\n");
+  const paths = [...new Set(plan.map(({ path }) => path))];
+  const linesFor = (path: string): string[] =>
+    plan.flatMap((change) => (change.path === path ? change.summary : []));
+  return paths.flatMap((path) => [path, ...new Set(linesFor(path).map((line) => `  ${line}`))]).join("\n");
 }
 
 export function applyPlan(plan: Plan): void {

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { processes } from "../../src/agents/desk/processes.js";
+import { processes } from "../../src/home/processes.js";
 import { agentPath, type ScratchAgent } from "../support/agents.js";
 import { Terminal } from "../support/pty.js";
 import { until } from "../support/scratch.js";

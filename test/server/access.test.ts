@@ -11,7 +11,7 @@ const words = (text) => text.trim().split(/\s+/);
 const OPEN = words("auth.challenge pairing.redeem");
 const SHARED =
   words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
-  push.status passkeys.list rules.list pairing.status reach.list reach.off reach.replies`);
+  push.status passkeys.list rules.list rules.preview pairing.status reach.list reach.off reach.replies`);
 // Written out, so that a method which is opened to a new role fails here.
 const MAY_CALL = {
   none: [],
@@ -26,7 +26,7 @@ const MAY_CALL = {
     ...words(`asks.list asks.get asks.decide asks.decideAll log.list devices.rename grants.list grants.revoke
       chat.send chat.open runs.start conversation.stop conversation.activity push.key push.subscribe
       push.unsubscribe push.test passkeys.challenge passkeys.begin passkeys.add passkeys.remove
-      rules.preview rules.change rules.check sessions.list sessions.reply sessions.stop`),
+      rules.change rules.check sessions.list sessions.reply sessions.stop`),
   ],
 };
 

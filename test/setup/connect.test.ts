@@ -76,6 +76,42 @@ test("a broken file is left alone", async () => {
   expect(existsSync(home)).toBe(false);
 });
 
+test.each([
+  ["claude", '{\n// mine\n"model": "opus"}', "line 2: Claude Code ignores a file that has a comment"],
+  ["claude", '{\n"model": "opus",\n\n}', "line 2: Claude Code ignores a file that has a comma"],
+  ["codex", '\uFEFF{"hooks": {}}', "line 1: Codex ignores a file that has a byte order mark"],
+])("connect and doctor read %s's settings as strictly as it does: %j", async (agent, text, complaint) => {
+  const path = agent === "claude" ? settings : join(root, ".codex/hooks.json");
+  await cli("connect", agent, "--yes");
+  writeFileSync(path, text);
+  expect(await cli("connect", agent, "--yes")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining(complaint),
+  });
+  expect(readFileSync(path, "utf8")).toBe(text);
+  expect(await checkAgents(home)).toMatchObject([
+    { level: "error", message: expect.stringContaining(complaint) },
+  ]);
+  expect((await cli("disconnect", agent, "--yes")).code).toBe(0);
+});
+
+test("Claude's settings may begin with a byte order mark", async () => {
+  writeFileSync(settings, "\uFEFF{}");
+  expect([(await cli("connect", "claude", "--yes")).code, (await levels())["claude-hook"]]).toEqual([
+    0,
+    "ok",
+  ]);
+});
+
+test.each(["init", "setup", "connect", "doctor", "service"])(
+  "on native Windows, %s points to WSL",
+  async (name) => {
+    const asWindows = 'data:text/javascript,Object.defineProperty(process,"platform",{value:"win32"})';
+    const { code, stderr } = await runCli(home, [name], { nodeFlags: ["--import", asWindows] });
+    expect([code, stderr, existsSync(home)]).toEqual([1, expect.stringContaining("WSL"), false]);
+  },
+);
+
 test("doctor finds what stops Claude's asks", async () => {
   const tokenFile = join(root, "far.token");
   writeFileSync(tokenFile, "shn_made_up");
@@ -87,7 +123,8 @@ test("doctor finds what stops Claude's asks", async () => {
     return levels();
   };
   expect((await after({ permissions: { defaultMode: "default" } }))["claude-mode"]).toBe("ok");
-  expect((await after({ permissions: { defaultMode: "bypassPermissions" } }))["claude-mode"]).toBe("error");
+  expect((await after({ permissions: { defaultMode: "bypassPermissions" } }))["claude-mode"]).toBe("warning");
+  expect((await after({ permissions: { defaultMode: "dontAsk" } }))["claude-mode"]).toBe("error");
   expect((await after({ disableAllHooks: true }))["claude-hooks-on"]).toBe("error");
   expect((await after({ hooks: { ...connected.hooks, PostToolUse: [] } }))["claude-hook"]).toBe("warning");
   expect((await after({ hooks: {} }))["claude-hook"]).toBe("error");

@@ -1,9 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { writeAddress } from "../../src/home/address.js";
-import { lockHome } from "../../src/home/lock.js";
 import { cliPath, packageRoot, packageVersion } from "../../src/home/paths.js";
 import { readSettings } from "../../src/home/settings.js";
 import { findHermesHome, readConfig } from "../../src/setup/hermes-home.js";
@@ -112,13 +110,6 @@ test("setup says that prompts, replies and output will be sent, and remembers --
 test("setup warns of a backend whose commands never ask", async () => {
   const { shonin } = given("terminal:\n  backend: docker\n");
   expect((await shonin("setup", "--yes")).stderr).toContain("in the docker backend, and asks nothing");
-});
-
-test("new bridge settings come with a word about the bridge that still runs on the old ones", async () => {
-  const { shoninHome, shonin } = given();
-  writeAddress(shoninHome, "http://127.0.0.1:7437");
-  onTestFinished(lockHome(shoninHome));
-  expect((await shonin("setup", "--yes", "--lan")).stdout).toContain(`kill ${process.pid}`);
 });
 
 test("an empty Hermes home is empty again afterwards", async () => {

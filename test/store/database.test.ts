@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { isLocked, lockHome } from "../../src/home/lock.js";
+import { isLocked, tryLock } from "../../src/home/lock.js";
 import { homeFiles } from "../../src/home/paths.js";
 import { Database } from "../../src/store/database.js";
 import { scratchFolders } from "../setup/support.js";
@@ -77,7 +77,7 @@ test("another build of SQLite, such as a released bridge's, finds the lock held 
   const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=0).execute('BEGIN EXCLUSIVE')";
   const rival = () => spawnSync("python3", ["-c", script, homeFiles(home).lock], { encoding: "utf8" });
   expect(isLocked(home)).toBe(false);
-  const release = lockHome(home);
+  const release = tryLock(homeFiles(home).lock);
   // Closing any descriptor of a file drops a process's locks on it, so looking must not do that.
   expect(isLocked(home)).toBe(true);
   expect(rival().stderr).toContain("database is locked");

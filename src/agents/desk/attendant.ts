@@ -1,12 +1,13 @@
 // The hooks that tell of a session. The first of them stays for as long as the agent does, to carry out replies and stops.
 import { setTimeout as sleep } from "node:timers/promises";
 import { ShoninClient } from "../../client/client.js";
+import { isAlive } from "../../home/processes.js";
 import { messageOf } from "../../protocol/errors.js";
 import type { Order, TurnNews } from "../../protocol/source-sessions.js";
 import { type BridgeFlags, wayTo } from "../access.js";
 import { sessionOf } from "../hook-input.js";
 import type { AgentProfile, Control, Input, Seat } from "../profile.js";
-import { isAlive, isAtDesk } from "./processes.js";
+import { isAtDesk } from "./presence.js";
 import { workplaceOf } from "./repo.js";
 
 const TICK_MS = 1000;

@@ -1,9 +1,9 @@
 // Where a session works.
 import { homedir } from "node:os";
 import { basename } from "node:path";
+import { outputOf } from "../../home/processes.js";
 import { realPath } from "../dry-run.js";
 import { repoOf } from "../place.js";
-import { outputOf } from "./processes.js";
 
 export interface Workplace {
   /** The repo's name, or else the folder's. */

@@ -1,7 +1,7 @@
 // What a hook watches on this machine while its ask waits.
 import type { Caution } from "../../protocol/ask.js";
 import type { Seat } from "../profile.js";
-import { watchKeys } from "./processes.js";
+import { watchKeys } from "./presence.js";
 import { type Workplace, workplaceOf } from "./repo.js";
 
 const KEYS_MS = 200;

@@ -21,6 +21,8 @@ interface ServeOptions extends JsonOption {
   hermesKeyFile?: string;
   hermesTimeout: number;
   managed?: boolean;
+  stay?: boolean;
+  service?: boolean;
 }
 
 export function addBridgeCommands(program: Command): void {
@@ -36,6 +38,8 @@ export function addBridgeCommands(program: Command): void {
     .option("--hermes-key-file <file>", "a file that holds its API_SERVER_KEY")
     .option("--hermes-timeout <seconds>", "its approvals.timeout", wholeNumber(1, 30 * 86_400), 60)
     .addOption(new Option("--managed", "log to a file, and exit when no longer needed").hideHelp())
+    .addOption(new Option("--stay", "with --managed, do not exit").hideHelp())
+    .addOption(new Option("--service", "log to a file, and take over from a --managed bridge").hideHelp())
     .action(serve);
 
   define(
@@ -51,7 +55,18 @@ export function addBridgeCommands(program: Command): void {
 }
 
 async function serve(options: ServeOptions): Promise<void> {
-  const { port, host, publicUrl, lan, tlsCert, tlsKey, httpsPort, managed = false } = options;
+  const {
+    port,
+    host,
+    publicUrl,
+    lan,
+    tlsCert,
+    tlsKey,
+    httpsPort,
+    managed = false,
+    stay = false,
+    service = false,
+  } = options;
   if (!tlsCert !== !tlsKey) throw new ShoninError("usage", "--tls-cert and --tls-key go together.");
   const hermes = directHermes(options);
   const tls = tlsCert && tlsKey ? { certFile: resolve(tlsCert), keyFile: resolve(tlsKey) } : undefined;
@@ -63,7 +78,13 @@ async function serve(options: ServeOptions): Promise<void> {
   const { runBridge } = await import("../../bridge/run.js");
   const home = shoninHome();
   const settings = checkSettings({ ...readSettings(home), ...Object.fromEntries(flags) }, "The flags");
-  await runBridge({ home, settings, hermes, managed, agents: PROFILES }, ({ localUrl, publicUrl }) =>
+  if (service) await takeOver(home);
+  const manner = {
+    logsToFile: managed || service,
+    leavesWhenIdle: managed && !stay,
+    started: { flags: process.argv.slice(3), folder: process.cwd() },
+  };
+  await runBridge({ home, settings, hermes, agents: PROFILES, ...manner }, ({ localUrl, publicUrl }) =>
     print(
       options,
       { url: localUrl, publicUrl },
@@ -72,6 +93,13 @@ async function serve(options: ServeOptions): Promise<void> {
   );
   // Requests to Hermes or a push service that are still under way are of no more use.
   process.exit();
+}
+
+/** A hook or a gateway may have started a bridge while the service was down. */
+async function takeOver(home: string): Promise<void> {
+  const { runningBridge, stopBridge } = await import("../../launch/running.js");
+  const running = await runningBridge(home);
+  if (running?.mode === "background") await stopBridge(home, running);
 }
 
 function directHermes({

@@ -1,16 +1,15 @@
-import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
-import { hostname } from "node:os";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { type PairingOffer, pair, type Result, ShoninError } from "../../client/index.js";
-import { type Access, deviceAccess, hostAccess, keyOf, saveLogin, withBridge } from "../../home/access.js";
-import { localUrl } from "../../home/address.js";
+import { type Result, ShoninError } from "../../client/index.js";
+import { type Access, deviceAccess, hostAccess, withBridge } from "../../home/access.js";
 import { writeAtomically } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
-import { describeDevice, inLanguage, listOr, span } from "../describe.js";
-import { type JsonOption, paint, print } from "../output.js";
+import { describeDevice, inLanguage, listOr } from "../describe.js";
+import { logIn, terminalName } from "../login.js";
+import { describeOffer } from "../offer.js";
+import { type JsonOption, print } from "../output.js";
 
 export function addDeviceCommands(program: Command): void {
   define(
@@ -27,7 +26,7 @@ export function addDeviceCommands(program: Command): void {
 
   define(program, "login <code...>", "Make this terminal a paired device.", "shonin login 7K2QD-M9XTB")
     .option("--url <url>", "the bridge's address, if it is not the one in SHONIN_HOME")
-    .option("--name <name>", "what to call this device", `terminal on ${hostname()}`.slice(0, 80))
+    .option("--name <name>", "what to call this device", terminalName())
     .action(login);
 
   const devices = define(program, "devices", "List the paired devices, oldest first.", "shonin devices");
@@ -114,26 +113,10 @@ async function login(words: string[], options: JsonOption & { url?: string; name
   if (url !== undefined && !(/^https?:\/\//.test(url) && URL.canParse(url))) {
     throw new ShoninError("usage", "--url needs an address that begins with http:// or https://.");
   }
-  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
-  const identity = await pair(url ?? localUrl(), linkCode ?? typed, options.name, keyOf(privateKey));
-  saveLogin(identity, privateKey, url);
+  const identity = await logIn(linkCode ?? typed, options.name, url);
   print(
     options,
     { id: identity.device, name: options.name },
     ({ id }) => `This terminal is paired as ${id}.`,
   );
-}
-
-async function describeOffer({ code, url, expiresAt, reachable }: PairingOffer): Promise<string> {
-  const life = span(Date.parse(expiresAt) - Date.now());
-  const lines = [`Open ${url}`, `or type the code ${paint("yellow", code)}. It works once, within ${life}.`];
-  if (reachable) lines.unshift((await import("uqr")).renderUnicodeCompact(url, { border: 2 }));
-  else {
-    lines.push(
-      "",
-      "This link cannot work from a phone, which needs an HTTPS address that it can reach.",
-      "Give the bridge one with `shonin reach tailscale` or `shonin reach url URL`.",
-    );
-  }
-  return lines.join("\n");
 }

@@ -1,7 +1,43 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { define, duration, wholeNumber } from "../define.js";
 
+const WAYS = ["telegram", "ntfy", "tailscale", "funnel", "url", "lan", "link"];
+
 export function addInstallCommands(program: Command): void {
+  define(program, "init", "Set everything up: your agents, your phone and a test ask.", "shonin init")
+    .option("--yes", "ask nothing: make the changes, and take only the offers that a flag names")
+    .option("--dry-run", "only show what would change for the agents")
+    .option(
+      "--agents <names>",
+      "only these agents, separated by commas; all that are installed unless given",
+      agentNames,
+    )
+    .option("--no-agents", "connect no agent")
+    .option("--profile <name>", "a Hermes profile other than the active one")
+    .option("--asks-only", "send no prompts, replies or output")
+    .option("--port <n>", "the bridge's port", wholeNumber(0, 65_535))
+    .option("--starter", "turn the starter rules on")
+    .option("--no-starter", "do not offer them")
+    .option("--service", "install the service")
+    .option("--no-service", "do not offer it")
+    .addOption(
+      new Option("--reach <way>", "the way to your phone; link only shows a pairing link").choices(WAYS),
+    )
+    .addOption(new Option("--lan", "the same as --reach lan").implies({ reach: "lan" }).conflicts("reach"))
+    .option(
+      "--public-url <url>",
+      "for url: the address at which a proxy or tunnel serves the bridge",
+      httpUrl,
+    )
+    .option("--token-file <file>", "for telegram: a file that holds the bot's token")
+    .option("--api-url <url>", "for telegram: a Bot API server of your own", httpUrl)
+    .option("--server <url>", "for ntfy: the server", httpUrl)
+    .option("--topic <name>", "for ntfy: the topic")
+    .option("--buttons", "for ntfy: add buttons, which anybody who knows the topic can press")
+    .option("--no-test", "end once the code is shown, and send no test ask")
+    .option("--wait <time>", "how long to wait for the device, and then for its answer", duration, 600)
+    .action(async (flags) => (await import("../init/init.js")).init(flags));
+
   define(program, "setup", "Install and enable the plugin in Hermes.", "shonin setup --gate write_file,patch")
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
@@ -67,6 +103,13 @@ export function addInstallCommands(program: Command): void {
     .option("--timeout <time>", "how long each ask waits", duration, 600)
     .addHelpText("after", "\nExample:\n  shonin demo --lan")
     .action(async (flags) => (await import("../demo/demo.js")).demo(flags));
+}
+
+function agentNames(value: string): string[] {
+  return value
+    .toLowerCase()
+    .split(/[\s,]+/)
+    .filter(Boolean);
 }
 
 function toolNames(value: string, earlier: string[] | false = []): string[] {

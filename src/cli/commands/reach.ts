@@ -6,6 +6,7 @@ import { shoninHome } from "../../home/paths.js";
 import type { ChatStatus } from "../../protocol/reach.js";
 import { define } from "../define.js";
 import { listOr, span } from "../describe.js";
+import { qrCodeOf } from "../offer.js";
 import { confirm, type JsonOption, note, paint, print } from "../output.js";
 import { addressWays } from "./addresses.js";
 
@@ -136,12 +137,8 @@ async function turnRepliesOn(flags: Flags): Promise<ChatStatus> {
   await confirm((await chats()).CHAT_RISKS.replies, flags);
   // A terminal that is paired with a bridge elsewhere has that bridge's address.
   if (typeof access.url !== "string")
-    await (await import("../../agents/access.js")).ensureBridge(shoninHome(), true);
+    await (await import("../../launch/starter.js")).ensureBridge(shoninHome(), true);
   return withBridge(access, (client) => client.call("reach.replies", { on: true }));
-}
-
-async function qrCodeOf(url: string): Promise<string> {
-  return (await import("uqr")).renderUnicodeCompact(url, { border: 2 });
 }
 
 function summaryOf({ name, device, replies, lastError }: ChatStatus): string {

@@ -1,9 +1,9 @@
-import { accessSync, constants } from "node:fs";
-import { basename, delimiter, resolve } from "node:path";
+import { basename } from "node:path";
 import type { Launch, SupervisedRun } from "../../agents/profile.js";
 import { PROFILES } from "../../agents/profiles/index.js";
 import { commandLine } from "../../agents/quote.js";
 import { cliPath } from "../../home/paths.js";
+import { findProgram } from "../../home/programs.js";
 import { ShoninError } from "../../protocol/errors.js";
 import { SERVER_NAME, TOOL_NAME } from "./request.js";
 
@@ -19,8 +19,7 @@ export async function findAgent(command: string): Promise<Launch & { title: stri
       `The supervisor must be ${able.map(({ id }) => id).join(" or ")}, not "${command}".`,
     );
   }
-  const folders = command.includes("/") ? [""] : (process.env.PATH ?? "").split(delimiter);
-  const program = folders.map((folder) => resolve(folder, command)).find(isExecutable);
+  const program = findProgram(command);
   if (!program) throw new ShoninError("failed", `Cannot find ${command}. Install it, or give its path.`);
   return { ...(await profile.supervise()), title: profile.title, program };
 }
@@ -39,13 +38,4 @@ export function runOf(program: string, theirs: string[], folder: string): Superv
     },
     env: MARKER,
   };
-}
-
-function isExecutable(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return true;
-  } catch {
-    return false;
-  }
 }

@@ -1,7 +1,8 @@
 // What would stop a connected agent's asks from arriving.
+
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import type { AgentProfile } from "../../agents/profile.js";
+import type { AgentProfile, InstalledHook } from "../../agents/profile.js";
 import { PROFILES } from "../../agents/profiles/index.js";
 import { readSettings } from "../../home/settings.js";
 import { messageOf } from "../../protocol/errors.js";
@@ -9,25 +10,27 @@ import { error, type Finding, ok, warning } from "../../protocol/finding.js";
 import { findHooks } from "../hook-settings.js";
 import { readRecord } from "../record.js";
 import { SettingsFile } from "../settings-file.js";
+import { requireStrictJson } from "../strict-json.js";
+import { probeHook } from "./probe.js";
 
-export async function checkAgents(home: string): Promise<Finding[]> {
+/** With `runsHooks`, each hook is run as well as read, which may start the bridge. */
+export async function checkAgents(home: string, runsHooks = false): Promise<Finding[]> {
   const recorded = Object.entries(readRecord(home));
   const { agents = [] } = readSettings(home);
   const checks = PROFILES.flatMap((profile) => {
     const paths = recorded.flatMap(([path, { owner }]) => (owner === `agent:${profile.id}` ? [path] : []));
     if (paths.length === 0 && agents.includes(profile.id)) paths.push(profile.install.file());
-    return paths.map((path) => checkAgent(profile, path));
+    return paths.map((path) => checkAgent(profile, path, runsHooks));
   });
   return (await Promise.all(checks)).flat();
 }
 
-export async function checkAgent(
-  { id: agent, title, install }: AgentProfile,
-  path: string,
-): Promise<Finding[]> {
+export async function checkAgent(profile: AgentProfile, path: string, runsHook = false): Promise<Finding[]> {
+  const { id: agent, title, install } = profile;
   const check = `${agent}-hook`;
   const again = `Run \`shonin connect ${agent}\`.`;
   try {
+    requireStrictJson(profile, path);
     const file = new SettingsFile(path, "json");
     const [hook] = findHooks(file, agent, install.events[0]);
     if (!hook) return [error(check, `${path} no longer has the hook.`, again)];
@@ -48,9 +51,22 @@ export async function checkAgent(
       absent
         ? warning(check, `${path} lacks the ${absent} hook, so ${loss}.`, again)
         : ok(check, `${title} has the hook, in ${path}.`),
+      ...checkMatcher(check, hook),
+      ...(runsHook ? [await probeHook(profile, hook)] : []),
       ...(await install.check(hook, others)),
     ];
   } catch (cause) {
     return [error(check, messageOf(cause), "Mend the file.")];
   }
+}
+
+function checkMatcher(check: string, { path, group: { matcher } }: InstalledHook): Finding[] {
+  if (!matcher || matcher === "*" || matcher === ".*") return [];
+  return [
+    warning(
+      check,
+      `The hook asks only about tools that match ${JSON.stringify(matcher)}.`,
+      `Remove its matcher from ${path}.`,
+    ),
+  ];
 }

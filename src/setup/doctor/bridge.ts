@@ -26,7 +26,7 @@ export async function healthAt(url: string): Promise<Health> {
 
 export async function checkAddresses(url: string, publicUrl: string | undefined): Promise<Finding[]> {
   const { version, bridge } = await healthAt(url);
-  const restart = "Stop the bridge (its process id is in bridge.json in SHONIN_HOME), and start it again.";
+  const restart = "Run `shonin service restart` on its host.";
   const running =
     version === packageVersion()
       ? ok("bridge", `The bridge ${version} runs at ${url}.`)

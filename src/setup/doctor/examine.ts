@@ -3,12 +3,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { BridgeFlags } from "../../agents/access.js";
-import { PROFILES } from "../../agents/profiles/index.js";
 import { hostAccess, withBridge } from "../../home/access.js";
 import { homeFiles, shoninHome } from "../../home/paths.js";
 import { readSettings } from "../../home/settings.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
-import { error, type Finding, ok, warning } from "../../protocol/finding.js";
+import { error, type Finding, warning } from "../../protocol/finding.js";
 import { findHermesHome, profileOf, readConfig, requireHermesHome } from "../hermes-home.js";
 import { pluginFolder } from "../plugin-folder.js";
 import { EXTRA } from "../setup.js";
@@ -19,6 +18,7 @@ import { checkDevices } from "./devices.js";
 import { checkHermes } from "./hermes.js";
 import { checkModes } from "./modes.js";
 import { ping } from "./ping.js";
+import { checkStart, explainSilence } from "./process.js";
 import { checkRemoteBridge } from "./remote.js";
 
 export interface DoctorOptions {
@@ -49,6 +49,9 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
     }
   };
 
+  const hasNoBridge = (): boolean =>
+    findings.some(({ check, level }) => check === "bridge" && level === "error");
+
   let remote: BridgeFlags | undefined;
   if (usesHermes) {
     await add("hermes-files", async () => {
@@ -62,19 +65,20 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
   }
   if (!remote) {
     const gateway = usesHermes ? (profileOf(hermesHome) ?? "default") : undefined;
-    await add("bridge", () => checkBridge(home, gateway));
+    const hasRun = existsSync(homeFiles(home).database);
+    await add("bridge", () => checkStart(home, usesHermes && hasRun));
+    if (!hasNoBridge()) await add("bridge", () => checkBridge(home, gateway));
   }
-  await add("agents", () => checkAgents(home));
+  await add("agents", () => checkAgents(home, !hasNoBridge()));
   await add("file-modes", () => checkModes(home, secrets));
-  const noBridge = findings.some(({ check, level }) => check === "bridge" && level === "error");
-  if (flags.ping && !noBridge) await add("ping", () => ping(remote ?? {}, flags.wait, tell));
+  if (flags.ping && !hasNoBridge()) await add("ping", () => ping(remote ?? {}, flags.wait, tell));
   return findings;
 }
 
 async function checkBridge(home: string, localGateway: string | undefined): Promise<Finding[]> {
   const { publicUrl, agents = [] } = readSettings(home);
   const access = hostAccess();
-  const connect = `Run \`shonin setup\` for Hermes, or \`shonin connect ${PROFILES.map(({ id }) => id).join("|")}\`.`;
+  const connect = "Run `shonin init`.";
   try {
     return await withBridge(access, async (client) => {
       const { gateways } = await client.call("status", {});
@@ -91,9 +95,7 @@ async function checkBridge(home: string, localGateway: string | undefined): Prom
     });
   } catch (cause) {
     if (!(cause instanceof ShoninError) || cause.code !== "bridge_unreachable") throw cause;
-    if (!localGateway && agents.length > 0)
-      return [ok("bridge", "No bridge runs now. The next ask starts one.")];
     const start = `The gateway starts it. If the gateway runs, see ${homeFiles(home).log}, or run \`shonin serve\`.`;
-    return [error("bridge", `No bridge answers for ${home}.`, localGateway ? start : connect)];
+    return [explainSilence(home, localGateway ? start : connect)];
   }
 }

@@ -1,7 +1,7 @@
 // Claude Code's process, and its inbox for messages from outside.
 import { once } from "node:events";
 import { connect } from "node:net";
-import { processes } from "../../desk/processes.js";
+import { processes } from "../../../home/processes.js";
 import { NOT_INTERACTIVE } from "../../desk/wording.js";
 import type { DeskProfile } from "../../profile.js";
 

@@ -1,7 +1,7 @@
 // The tools that are themselves a question, for which an allow without an answer would mean nothing.
 import { isObject } from "../../../protocol/parse.js";
 import { picksIn } from "../../../protocol/picks.js";
-import { denial } from "../../permission.js";
+import { denial } from "../../denial.js";
 import type { Input, Permission, Put } from "../../profile.js";
 
 interface ClaudeQuestion {

@@ -39,6 +39,7 @@ export const claude: AgentProfile = {
   desk: async () => (await import("./desk.js")).desk,
   install: {
     file: () => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
+    readsByteOrderMark: true,
     events: ["PermissionRequest", ...AFTER_TOOL],
     statusMessage: "Asking your devices through Shōnin",
     sessionEvents: ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "SessionEnd"],

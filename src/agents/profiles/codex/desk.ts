@@ -2,8 +2,8 @@
 import { execFile } from "node:child_process";
 import { existsSync, statSync } from "node:fs";
 import { promisify } from "node:util";
+import { type Process, processes } from "../../../home/processes.js";
 import { isObject } from "../../../protocol/parse.js";
-import { type Process, processes } from "../../desk/processes.js";
 import { NOT_INTERACTIVE } from "../../desk/wording.js";
 import { realPath } from "../../dry-run.js";
 import type { Control, DeskProfile, Input, Seat } from "../../profile.js";

@@ -1,51 +1,10 @@
-// The processes and terminals of this machine.
-import { execFile } from "node:child_process";
+// Whether the person is typing at a terminal.
 import { existsSync, statSync, utimesSync } from "node:fs";
-import { promisify } from "node:util";
 
 /** A person who has typed this recently is taken to be there. */
 const PRESENT_MS = 30_000;
 /** Linux moves a terminal's access time only when a key falls in another step of this length. */
 const STEP_MS = 8000;
-
-export interface Process {
-  pid: number;
-  parent: number;
-  /** Its terminal's device, if it has one. */
-  terminal: string | undefined;
-  command: string;
-}
-
-/** What a program prints, or nothing if it fails. */
-export function outputOf(program: string, args: string[], cwd?: string): Promise<string> {
-  return promisify(execFile)(program, args, { cwd, timeout: 3000, maxBuffer: 2 ** 26 }).then(
-    ({ stdout }) => stdout.trim(),
-    () => "",
-  );
-}
-
-/** All processes, or the one with this id. */
-export async function processes(pid?: number): Promise<Process[]> {
-  const columns = ["pid=", "ppid=", "tty=", "args="].flatMap((column) => ["-o", column]);
-  const table = await outputOf("ps", ["-ww", ...(pid ? ["-p", String(pid)] : ["-A"]), ...columns]);
-  return Array.from(
-    table.matchAll(/^\s*(\d+)\s+(\d+)\s+(\S+)\s+(.*)/gm),
-    ([, id, parent, tty = "?", command = ""]) => ({
-      pid: Number(id),
-      parent: Number(parent),
-      terminal: tty.startsWith("?") ? undefined : `/dev/${tty}`,
-      command,
-    }),
-  );
-}
-
-export function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
-}
 
 /** A terminal's access time moves with typing, and not with output. */
 function typedAtMs(terminal: string): number {
