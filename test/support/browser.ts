@@ -14,6 +14,15 @@ const QUIET = [
   "--no-proxy-server",
 ];
 
+const FEATURES_OFF = [
+  // The address bar's hidden pages take a second of CPU time in each new window.
+  ["WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI", "WebUIReloadButton"],
+  // This list replaces Playwright's, so it repeats those that change navigation or use the network.
+  ["AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose", "HttpsUpgrades", "PaintHolding"],
+  ["AimEnabled", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints", "PreconnectToSearch"],
+  ["HttpsFirstBalancedModeAutoEnable", "LensOverlay"],
+].flat();
+
 export const PHONE = { viewport: { width: 390, height: 844 }, isMobile: true, hasTouch: true };
 export const DESKTOP = { viewport: { width: 1280, height: 800 } };
 
@@ -29,7 +38,7 @@ export function launchOptions(args: string[] = []) {
   if (!executablePath) throw new Error(`Chromium is needed on PATH, as one of: ${NAMES.join(", ")}.`);
   const names = "MAP *.test 127.0.0.1, MAP *.localhost 127.0.0.1, MAP * ~NOTFOUND";
   const rules = `--host-resolver-rules=${names}, EXCLUDE localhost, EXCLUDE 127.0.0.1`;
-  return { executablePath, args: [...QUIET, rules, ...args] };
+  return { executablePath, args: [...QUIET, `--disable-features=${FEATURES_OFF.join()}`, rules, ...args] };
 }
 
 export function launchBrowser(args: string[] = []) {

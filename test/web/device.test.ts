@@ -300,6 +300,7 @@ test("a search, the place in its rows and a half-written rule outlast another sc
   await page.getByLabel("内容").fill("terraform apply");
   await tab(page, "受信記録");
   await page.getByRole("searchbox").fill("rm file");
+  await expect.poll(() => page.locator(".entry", { hasText: "file" }).count()).toBe(30);
   await button(page, "もっと前を見る").tap();
   await expect.poll(() => page.locator(".entry").count()).toBe(60);
   const place = () => page.locator(".screen").evaluate((list) => list.scrollTop);

@@ -58,7 +58,9 @@ export async function touch(page: Page, selector: string) {
 export async function inspect(page: Page, name: string) {
   await page.evaluate(`window.axe || (() => { ${axe} })(); undefined`);
   const violations = await page.evaluate(async () =>
-    (await (window as any).axe.run()).violations.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+    (await (window as any).axe.run({ resultTypes: ["violations"] })).violations.map(
+      ({ id, nodes }) => `${id}: ${nodes[0].html}`,
+    ),
   );
   expect(violations, name).toEqual([]);
   const spilling = await page.evaluate(() =>

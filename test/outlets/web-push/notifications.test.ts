@@ -1,7 +1,7 @@
 // Hermes, the bridge on a certificate of its own, a push service on loopback and Chromium's real service worker.
 
 import type { Browser, Page } from "playwright-core";
-import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { freePort } from "../../../src/cli/demo/gateway.js";
 import { shell } from "../../../src/cli/demo/scripted-model.js";
 import { ShoninSource } from "../../../src/client/index.js";
@@ -201,6 +201,11 @@ test("denying one of two identical asks leaves a notification for the other", as
   const request = { call: { tool: "Bash", arguments: { command: "rm -rf twice" } }, session: "task" };
   const first = source.ask(request);
   await tray.of(await stack.ask("twice"));
+  // The bridge may push the repeat too, once the first has closed. The worker must not depend on that.
+  mailbox.deliver = async () => {};
+  onTestFinished(() => {
+    mailbox.deliver = deliver;
+  });
   void source.ask(request);
   await expect.poll(() => stack.phone.asks).toHaveLength(2);
   const [, repeat] = stack.phone.asks;
