@@ -188,3 +188,16 @@ test("an expired ask that cannot be retried says why", async () => {
   await sees(page, ".dock", "only Hermes can be asked to repeat a call");
   await inspect(page, "no-retry");
 });
+
+test("a call that a rule answers never takes the screen, nor the place of the last outcome", async () => {
+  await phone.changeRules({ op: "add", rules: [{ action: "deny", command: "make forbidden" }] });
+  await raise(sourceOf(bridge), phone, "make mine");
+  await cardFor(page, "make mine");
+  const report = reportFrame("make forbidden");
+  const gateway = await FakePlugin.link(bridge, { replay: [report] });
+  await gateway.next("decide", report.key);
+  await deny().tap();
+  await sees(page, ".receipt", "make mine");
+  expect(await page.locator("h1").allInnerTexts()).toEqual(["Nothing is waiting"]);
+  expect(phone.asks).toMatchObject([{ state: "relaying" }]);
+});

@@ -48,8 +48,14 @@ export function mirror(): void {
   batch(() => {
     connection.value = client.connection;
     me.value = client.connection === "refused" ? null : client.me;
-    openAsks.value = client.asks;
+    openAsks.value = withoutUnasked(client.asks);
     gateways.value = client.gateways;
     now.value = client.now();
   });
+}
+
+/** An ask that a rule or a grant answers is on its way back as it arrives, and would only flash across the screen. */
+function withoutUnasked(asks: Ask[]): Ask[] {
+  const shown = new Set(openAsks.peek().map(({ id }) => id));
+  return asks.filter(({ id, state }) => state !== "relaying" || shown.has(id));
 }
