@@ -54,6 +54,11 @@ test("a suggested rule first shows the denial that it would have overruled, and 
   await cardFor(page, "touch first");
   await sees(page, ".card .risk", "Low risk");
   await inspect(page, "suggestion");
+  await page.locator(".more[aria-disabled=false]").press("Enter");
+  await expect
+    .poll(() => page.locator(".choice").allInnerTexts())
+    .toEqual([expect.stringMatching(/^This call, for 1 hour/), expect.stringMatching(/^This session/)]);
+  await button(page, "Back").tap();
   await page.locator(".suggestion[aria-disabled=false]").tap();
   await sees(page, ".proposal .problem", /You denied 1 of those.*denied/);
   await inspect(page, "save-rule");
@@ -94,10 +99,10 @@ test("one screen shows a rule's uses and what ran unasked, and pauses, narrows a
 });
 
 test("the starter set warns before it is on, and a typed rule is refused with its cause or saved", async () => {
-  await button(page, "See them").tap();
+  await button(page, "Read it").tap();
   await sees(page, ".proposal", /run any code/);
   await inspect(page, "starter");
-  await button(page, "Turn them on").tap();
+  await button(page, "Turn it on").tap();
   await button(page, "Add a rule").tap();
   await page.getByLabel("Action").selectOption("deny");
   await page.getByLabel("Which").fill("mkdir a && mkdir b");

@@ -59,11 +59,18 @@ test("Claude Code asks, a call fails and the turn finishes; a reply goes on, and
   await page.locator(".suspended").waitFor();
   await inspect(page, "session-waiting");
   await page.locator(".suspended").tap();
+  await sees(page, ".origin", /project · fix-cart · Claude Code.*Mend the cart/);
+  await sees(page, ".dial", /Held · \d+.*[78]h \d\dm left/);
+  expect(await page.locator(".caution").count()).toBe(0);
+  git(agent, "switch", "-q", "-c", "elsewhere");
+  await sees(page, ".caution", "The repo has moved");
+  await inspect(page, "repo-moved");
   await page.locator(".allow[aria-disabled=false]").tap();
   await tab(page, "Sessions");
   await row.getByText("The cart is mended.").tap();
   await sees(page, ".state", "Finished");
   await sees(page, ".closed-ask .result", /Failed.*No such file/);
+  expect(await page.locator(".closed-ask").innerText()).not.toContain("does not confirm");
   await sees(page, ".reply li strong", "Totals");
   await inspect(page, "session-finished");
   await button(page, "Plain text").tap();

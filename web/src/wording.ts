@@ -67,8 +67,9 @@ export function deciderName({ kind, name }: Decider): string {
 }
 
 /** Who settled it or why it closed, and what else a person must know about that. */
-export function circumstancesOf({ by, cause, confirmation, ranAnyway, retriedBy }: Ask): string {
-  const deliveredOnly = by && by.kind !== "source" && confirmation === "delivered" && !ranAnyway;
+export function circumstancesOf({ by, cause, confirmation, ranAnyway, retriedBy, result }: Ask): string {
+  const isKnownToHaveRun = ranAnyway || typeof result?.failed === "boolean";
+  const deliveredOnly = by && by.kind !== "source" && confirmation === "delivered" && !isKnownToHaveRun;
   return [
     by ? deciderName(by) : cause && causeOf(cause),
     deliveredOnly && t("delivered; the agent does not confirm it", "送達のみ（エージェントの確認なし）"),

@@ -36,8 +36,8 @@ export function Proposal({ terms, replaces, onDone, onBack }: ProposalProps): VN
       {data && <Preview preview={data} action={terms.action} />}
       <Problem error={error ?? saving.error} />
       <div class="inline">
-        <button type="button" class="button" disabled={!data || saving.busy} onClick={save}>
-          {terms.starter && !replaces ? t("Turn them on", "オンにする") : t("Save the rule", "ルールを保存")}
+        <button type="button" class="button primary" disabled={!data || saving.busy} onClick={save}>
+          {terms.starter && !replaces ? t("Turn it on", "オンにする") : t("Save the rule", "ルールを保存")}
         </button>
         <button type="button" class="link" onClick={onBack}>
           {t("Back", "戻る")}

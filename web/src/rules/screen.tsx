@@ -41,17 +41,17 @@ export function Rules(): VNode {
         {book && !rules.some(({ starter }) => starter) && (
           <div class="row">
             <div class="grow">
-              {t("The starter rules are off", "基本ルールはオフです")}
+              {t("The starter set is off", "基本ルールはオフです")}
               <p class="hint">
                 {t(
-                  "They allow everyday work inside a repo, such as edits and tests.",
+                  "It allows everyday work inside a repo, such as edits and tests.",
                   "編集やテストなど、リポジトリ内の日常的な作業を許可します。",
                 )}
               </p>
             </div>
             {!isReadingStarter && (
               <button type="button" class="button" onClick={() => setReadingStarter(true)}>
-                {t("See them", "内容を見る")}
+                {t("Read it", "内容を見る")}
               </button>
             )}
           </div>

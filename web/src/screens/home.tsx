@@ -99,10 +99,7 @@ function Idle(): VNode {
         ) : linked.length > 0 ? (
           <Marked text={t(`Listening to Hermes (${names}).`, `Hermes（${names}）を受信しています。`)} />
         ) : (
-          t(
-            "No Hermes gateway is linked. Hermes's terminal and other agents can still ask.",
-            "Hermes ゲートウェイは未接続です。Hermes のターミナルやほかのエージェントの確認は届きます。",
-          )
+          t("Your agents' asks will appear here.", "エージェントからの確認はここに届きます。")
         )}
       </p>
       {linked.flatMap(({ problems }) => problems.map((problem) => <Problem error={problem} />))}

@@ -37,7 +37,9 @@ export function Queue(): VNode {
   const conversations = new Map(listed.map(({ conversation }) => [conversation.id, conversation.name]));
   return (
     <div class="screen">
-      <h1>{t("The queue", "待っている確認")}</h1>
+      <header class="lead">
+        <h1>{t("The queue", "待っている確認")}</h1>
+      </header>
       {[...conversations].map(([id, name]) => {
         const together = answerableTogether(id).length;
         return (

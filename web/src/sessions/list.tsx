@@ -63,7 +63,10 @@ export function Sessions(): VNode {
 
 /** A row has no room to draw Markdown, so the commonest of its marks are left out. */
 function previewOf(message: string): string {
-  return message.slice(0, PREVIEW_LENGTH).replace(/^(?:#+ |```.*)|\*\*|`/gm, "");
+  return message
+    .slice(0, PREVIEW_LENGTH)
+    .replace(/^(?:#+ |```.*)|\*\*|`/gm, "")
+    .replace(/^ *[-*] /gm, "• ");
 }
 
 function SessionRow({ session }: { session: Session }): VNode {
@@ -74,7 +77,7 @@ function SessionRow({ session }: { session: Session }): VNode {
           <Prose text={titleOf(session)} />
         </span>
         <span class="timer">{moment(session.updatedAt)}</span>
-        <span class="about">
+        <span class="session-facts">
           <Place session={session} />
           <Standing session={session} />
         </span>

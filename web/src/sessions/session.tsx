@@ -84,15 +84,9 @@ export function Conversation({
         <a class="link back" href={linkTo("sessions")} aria-label={t("All sessions", "セッション一覧")}>
           ‹
         </a>
-        <div class="grow">
-          <h1 class="clamped">
-            <Prose text={title} />
-          </h1>
-          <p class="about" role="status">
-            {session && <Place session={session} />}
-            {session && <Standing session={session} />}
-          </p>
-        </div>
+        <h1 class="clamped">
+          <Prose text={title} />
+        </h1>
         <button
           type="button"
           class="link"
@@ -101,6 +95,10 @@ export function Conversation({
         >
           {t("Plain text", "そのまま表示")}
         </button>
+        <p class="session-facts" role="status">
+          {session && <Place session={session} />}
+          {session && <Standing session={session} />}
+        </p>
         {children}
       </header>
       <Transcript
