@@ -46,7 +46,7 @@ class LedgerTest(unittest.TestCase):
         self.assertEqual((report["ending"]["how"], synced["type"]), ("timeout", "synced"))
         self.ledger.acknowledge(self.ask.key)
         self.ledger.relink()
-        self.assertEqual(self.ledger.sent(), [{"type": "synced"}])
+        self.assertEqual(self.ledger.sent(), [{"type": "synced", "sessions": []}])
 
     def test_news_is_bounded_and_told_to_each_link_in_its_place_until_it_is_acknowledged(self):
         ledger = Linked()
