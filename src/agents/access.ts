@@ -1,5 +1,6 @@
 // How a hook, the MCP server or a script's command reaches the bridge as a source.
 
+import { readJoined } from "../home/joined.js";
 import { ShoninSource } from "../client/source.js";
 import { localUrl } from "../home/address.js";
 import { readIfPresent } from "../home/files.js";
@@ -29,10 +30,15 @@ export function readToken(file: string): string {
   throw new ShoninError("failed", `${file} must exist and hold only a source's token.`);
 }
 
+/** Flags that name no bridge and no token mean the bridge that this home has joined, if it has joined one. */
+function withJoined(flags: BridgeFlags): BridgeFlags {
+  return flags.url || flags.tokenFile ? flags : { ...flags, ...readJoined(flags.home ?? shoninHome()) };
+}
+
 /** With `mayStart`, it starts this home's bridge if none runs and an agent has been connected. */
 export async function wayTo(flags: BridgeFlags, mayStart = true): Promise<{ url(): string; token: string }> {
   checkBridgeFlags(flags);
-  const { url, tokenFile, home = shoninHome() } = flags;
+  const { url, tokenFile, home = shoninHome() } = withJoined(flags);
   if (url && tokenFile) return { url: () => url, token: readToken(tokenFile) };
   if (mayStart) await ensureBridge(home);
   localUrl(home);
@@ -45,10 +51,11 @@ export async function openSource(
   flags: BridgeFlags & { outageMs?: number } = {},
 ): Promise<ShoninSource> {
   const { home = shoninHome(), outageMs } = flags;
-  const { url, token } = await wayTo(flags);
+  const chosen = withJoined(flags);
+  const { url, token } = await wayTo(chosen);
   const revive = reviverOf(home);
   const redial = (): string => {
-    if (!flags.url) revive();
+    if (!chosen.url) revive();
     return url();
   };
   return new ShoninSource({ url: redial, token, agent, outageMs });

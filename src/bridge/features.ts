@@ -1,5 +1,6 @@
 // Every feature of the bridge, and what each is given of the others. They never import each other.
 
+import { inviteFeature } from "../devices/invites.js";
 import { hermesFeature } from "../adapter/feature.js";
 import type { DirectHermes } from "../adapter/runs/direct.js";
 import { decisionFeature } from "../devices/decisions.js";
@@ -49,6 +50,7 @@ export async function startFeatures(
   const { guard, demandPasskey } = add(passkeyFeature({ ...parts, widens: (change) => book.widens(change) }));
   add(ruleFeature({ ...parts, book, demandPasskey, recallHeld: supervisors.recallHeld }));
   add(deviceFeature({ ...parts, grants }));
+  add(inviteFeature(parts));
   add(decisionFeature({ ...parts, guard, retries: new Retries(queue, held, hermes.resumer) }));
   add(grantFeature({ ...parts, grants }));
   add(sourceFeature({ ...parts, activity, sessions, agents: options.agents }));

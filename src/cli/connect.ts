@@ -1,25 +1,26 @@
 // The terminal's side of `connect` and `disconnect`.
 
+import { readJoined } from "../home/joined.js";
 import type { AgentProfile } from "../agents/profile.js";
 import { shoninHome } from "../home/paths.js";
-import { planConnect, planDisconnect } from "../setup/connect.js";
+import { type ConnectOptions, flagsInForce, planConnect, planDisconnect } from "../setup/connect.js";
 import { checkAgent } from "../setup/doctor/agents.js";
-import type { ConnectFlags } from "../setup/hook-settings.js";
 import { refreshBridge } from "./host-bridge.js";
 import { carryOut, type PlanFlags } from "./install.js";
 import { note } from "./output.js";
 
-export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectFlags): Promise<void> {
+export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectOptions): Promise<void> {
+  const { url, asksOnly } = flagsInForce(profile, flags);
   const plan = planConnect(shoninHome(), profile, flags);
   const path = profile.install.file();
-  const where = flags.url ? ", on the bridge's host" : "";
+  const where = url || readJoined(shoninHome()) ? ", on the bridge's host" : "";
   const done = (): string =>
     [
       `Connected ${profile.title}. Next:`,
       `  1. Pair a device, if none is paired yet${where}:  shonin pair`,
       `  2. Start ${profile.id} anew, in the usual way.`,
     ].join("\n");
-  if (plan.length > 0 && !flags.asksOnly) {
+  if (plan.length > 0 && !asksOnly) {
     note(
       `Besides its asks, ${profile.title} will send your prompts, its last message of each turn, and the end of each allowed command's output to the bridge and your devices. Secrets in them are masked. To send only asks, add --asks-only.\n`,
     );

@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { addHostCommands } from "./commands/hosts.js";
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -41,6 +42,7 @@ addBridgeCommands(program);
 addServiceCommands(program);
 addDeviceCommands(program);
 addReachCommands(program);
+addHostCommands(program);
 addPasskeyCommands(program);
 addConversationCommands(program);
 addSessionCommands(program);

@@ -40,7 +40,7 @@ export async function pair(url: string, code: string, name: string, key: DeviceK
 }
 
 /** For a call that can simply be made again, a lost reply is only a bridge that did not answer. */
-async function postRepeatable<M extends MethodName>(
+export async function postRepeatable<M extends MethodName>(
   url: string,
   method: M,
   params: Params<M>,

@@ -104,6 +104,16 @@ export class Credentials
     };
   }
 
+  /** For a source that has made its own token. `alongside` runs in the same commit. */
+  admit(
+    { name, mayLink }: Pick<Stored, "name" | "mayLink">,
+    tokenHash: string,
+    by: string | null,
+    alongside: (id: string) => void,
+  ): Credential {
+    return this.add({ role: "source", name, publicKey: null, tokenHash, pairedBy: by, mayLink }, alongside);
+  }
+
   rename(id: string, name: string): Credential {
     const credential = this.require(id);
     const shown = nameFor(credential.role, name);

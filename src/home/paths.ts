@@ -20,6 +20,7 @@ export function homeFiles(home: string) {
     hostToken: join(home, "host.token"),
     sourceToken: join(home, "source.token"),
     device: join(home, "device.json"),
+    joined: join(home, "joined.json"),
   };
 }
 

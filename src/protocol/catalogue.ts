@@ -1,3 +1,4 @@
+import { inviteMethods } from "./invites.js";
 import type { z } from "zod";
 import { addressMethods } from "./address.js";
 import { askEvents, askMethods } from "./asks.js";
@@ -16,6 +17,7 @@ import { supervisorEvents, supervisorMethods } from "./supervisor.js";
 export const methods = {
   ...askMethods,
   ...deviceMethods,
+  ...inviteMethods,
   ...grantMethods,
   ...ruleMethods,
   ...conversationMethods,

@@ -3,7 +3,7 @@ import { Time } from "./ask.js";
 import { Grant } from "./grants.js";
 import { ById, Empty, type MethodTable, Role } from "./method.js";
 
-const Name = z.string().trim().min(1).max(80);
+export const Name = z.string().trim().min(1).max(80);
 
 export const Device = z.object({
   id: z.string(),

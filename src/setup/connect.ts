@@ -5,14 +5,30 @@ import type { AgentProfile, Input } from "../agents/profile.js";
 import { homeFiles } from "../home/paths.js";
 import { readSettings, updateSettings } from "../home/settings.js";
 import { planEdits } from "./edit-file.js";
-import { type ConnectFlags, findHooks, groupFor } from "./hook-settings.js";
+import { type ConnectFlags, findHooks, flagsOf, groupFor } from "./hook-settings.js";
 import { planLauncher } from "./launcher.js";
 import { differences, type Plan } from "./plan.js";
-import type { Edit, SettingsFile } from "./settings-file.js";
+import { type Edit, SettingsFile } from "./settings-file.js";
 import { requireStrictJson } from "./strict-json.js";
 import { planUndo } from "./uninstall.js";
 
-export function planConnect(home: string, profile: AgentProfile, flags: ConnectFlags): Plan {
+/** An option that is absent keeps the value that the installed hook has; `false` switches it off. */
+export type ConnectOptions = { [Name in keyof ConnectFlags]?: ConnectFlags[Name] | false };
+
+export function flagsInForce(profile: AgentProfile, given: ConnectOptions): ConnectFlags {
+  const { id, install } = profile;
+  const [hook] = findHooks(new SettingsFile(install.file(), "json"), id, install.events[0]);
+  const earlier = hook ? flagsOf(hook, profile) : {};
+  // A token is never carried over to another address.
+  if (given.url !== undefined && given.url !== earlier.url) earlier.tokenFile = undefined;
+  const changes = Object.entries(given).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, value === false ? undefined : value]],
+  );
+  return { ...earlier, ...Object.fromEntries(changes) };
+}
+
+export function planConnect(home: string, profile: AgentProfile, given: ConnectOptions): Plan {
+  const flags = flagsInForce(profile, given);
   checkBridgeFlags(flags);
   if (flags.tokenFile) readToken(flags.tokenFile);
   const { id, install } = profile;

@@ -56,6 +56,23 @@ export function groupFor(
   return { hooks: [{ type: "command", command, timeout, statusMessage: install.statusMessage }] };
 }
 
+/** The flags from which `groupFor` made the hook for asks. A default does not count as one. */
+export function flagsOf({ words }: InstalledHook, { waitSeconds }: AgentProfile): ConnectFlags {
+  const text = (flag: string) => (words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined);
+  const seconds = (flag: string, usual: number) =>
+    [Number(text(flag))].find((value) => value > 0 && value !== usual);
+  const wait = seconds("--wait", waitSeconds);
+  return {
+    url: text("--url"),
+    tokenFile: text("--token-file"),
+    first: text("--first") as ConnectFlags["first"],
+    wait,
+    interactiveWait: seconds("--interactive-wait", wait ?? INTERACTIVE_WAIT_SECONDS),
+    // A hook with neither flag is from a release that had no sessions to decline.
+    asksOnly: words.includes("--interactive-wait") && !words.includes("--sessions"),
+  };
+}
+
 export function findHooks(file: SettingsFile, agent: string, event: string): InstalledHook[] {
   const inFile = { path: file.path, event, setting: (...at: string[]) => file.get(...at) };
   return itemsOf(file.get("hooks", event)).flatMap(([groupIndex, group]) =>

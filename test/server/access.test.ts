@@ -8,17 +8,17 @@ import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
 import { RawSocket } from "../support/raw-socket.js";
 
 const words = (text) => text.trim().split(/\s+/);
-const OPEN = words("auth.challenge pairing.redeem");
+const OPEN = words("auth.challenge pairing.redeem invites.redeem");
 const SHARED =
   words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
-  push.status passkeys.list rules.list rules.preview pairing.status reach.list reach.off reach.replies`);
+  invites.offer push.status passkeys.list rules.list rules.preview pairing.status reach.list reach.off reach.replies`);
 // Written out, so that a method which is opened to a new role fails here.
 const MAY_CALL = {
   none: [],
   revoked: [],
   source:
     words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
-    source.turn source.attend source.carriedOut`),
+    source.turn source.attend source.carriedOut invites.leave`),
   supervisor: Object.keys(methods).filter((name) => name.startsWith("supervisor.")),
   host: [...SHARED, "passkeys.reset", "reach.telegram", "reach.ntfy", "address.get", "address.set"],
   device: [

@@ -1,3 +1,4 @@
+import { freePort } from "../../src/cli/demo/gateway.js";
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -153,4 +154,23 @@ test("doctor agrees with Codex on whether the hook is trusted", async () => {
   } finally {
     await codex.close();
   }
+});
+
+test("connect keeps the options given before, until each is switched off", async () => {
+  const tokenFile = join(root, "a.token");
+  writeFileSync(tokenFile, "shn_a\n");
+  const bridgeless = `http://127.0.0.1:${await freePort()}`;
+  const connect = (...flags) => cli("connect", "claude", "--yes", "--json", ...flags);
+  await connect();
+  const plain = read();
+  const remote = ["--url", bridgeless, "--token-file", tokenFile];
+  await connect(...remote, "--wait", "20m", "--interactive-wait", "1h", "--first", "reviewer", "--asks-only");
+  expect((await connect()).json.changed).toBe(false);
+  await connect("--wait", "5m");
+  expect(read().hooks.PermissionRequest[0].hooks[0].command).toContain(
+    `--wait 300 --interactive-wait 3600 --first reviewer --url ${bridgeless} --token-file`,
+  );
+  expect((await connect("--url", `${bridgeless}/other`)).json.error.message).toContain("needs --token-file");
+  await connect("--no-url", "--no-wait", "--no-interactive-wait", "--no-first", "--no-asks-only");
+  expect(read()).toEqual(plain);
 });

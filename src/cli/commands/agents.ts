@@ -16,6 +16,13 @@ export function addAgentCommands(program: Command): void {
   asHook(define(program, "connect", "Send an agent's asks and sessions here.", "shonin connect claude"), "8h")
     .addArgument(agent())
     .option("--asks-only", "send no prompts, replies or output")
+    .option("--no-asks-only", "send them after all")
+    .option("--no-url", "go back to this host's bridge, or the one that it has joined")
+    .option("--no-token-file", "forget the credential")
+    .option("--no-wait", "go back to the usual wait")
+    .option("--no-interactive-wait", "go back to the usual wait in an interactive session")
+    .option("--no-first", "go back to asking you first")
+    .addHelpText("after", "\nAn option that is left out keeps its value from the last connect.")
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
     .action(async (name, flags) => (await import("../connect.js")).connect(profileOf(name), flags));

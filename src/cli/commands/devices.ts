@@ -1,3 +1,4 @@
+import { readJoined } from "../../home/joined.js";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
@@ -9,7 +10,7 @@ import { define } from "../define.js";
 import { describeDevice, inLanguage, listOr } from "../describe.js";
 import { logIn, terminalName } from "../login.js";
 import { describeOffer } from "../offer.js";
-import { type JsonOption, print } from "../output.js";
+import { type JsonOption, note, print } from "../output.js";
 
 export function addDeviceCommands(program: Command): void {
   define(
@@ -18,6 +19,8 @@ export function addDeviceCommands(program: Command): void {
     "Make a one-time code that pairs a device. It replaces any earlier code.",
     "shonin pair",
   ).action(async (options: JsonOption) => {
+    const joined = readJoined(shoninHome());
+    if (joined) note(`This host's asks go to ${joined.url}. To answer them, run \`shonin pair\` on that host.\n`);
     await (await import("../host-bridge.js")).ensureHostBridge(shoninHome());
     const offer = await withBridge(hostAccess(), (client) => client.call("pairing.offer", {}));
     const text = options.json ? "" : await describeOffer(offer);

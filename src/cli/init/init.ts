@@ -1,4 +1,5 @@
 // `shonin init`: the whole first run. Each part does nothing where it is done already, so it is safe to run again.
+import { readJoined } from "../../home/joined.js";
 import { homeFiles, shoninHome } from "../../home/paths.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Finding } from "../../protocol/finding.js";
@@ -39,6 +40,11 @@ export async function init(given: InitFlags): Promise<void> {
   const { agents, findings } = connected;
   const changes = connected.changes.map(({ path, summary }) => ({ path, summary }));
   if (flags.dryRun) return finish(flags, { changed: false, changes, findings }, "Nothing was changed.");
+  const joined = readJoined(home);
+  if (joined && !agents.includes("hermes")) {
+    const closing = `This host's asks go to ${joined.url}, which has the devices and the rules. \`shonin doctor --ping\` sends a test ask.`;
+    return finish(flags, { changed: changes.length > 0, changes, agents, findings }, closing);
+  }
 
   await refreshBridge(
     home,

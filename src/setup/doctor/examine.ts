@@ -1,5 +1,6 @@
 // `shonin doctor`: follows an ask's path from the agent to the devices.
 
+import { readJoined } from "../../home/joined.js";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { BridgeFlags } from "../../agents/access.js";
@@ -63,7 +64,15 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
       return [...checkHermes(hermesHome, home), ...(await checkRemoteBridge(String(url), String(tokenFile)))];
     });
   }
-  if (!remote) {
+  let hasJoined = false;
+  await add("bridge", () => {
+    const joined = readJoined(home);
+    if (!joined) return [];
+    hasJoined = true;
+    secrets.push(joined.tokenFile);
+    return joined.tokenFile === remote?.tokenFile ? [] : checkRemoteBridge(joined.url, joined.tokenFile, "joined");
+  });
+  if (!remote && (usesHermes || !hasJoined)) {
     const gateway = usesHermes ? (profileOf(hermesHome) ?? "default") : undefined;
     const hasRun = existsSync(homeFiles(home).database);
     await add("bridge", () => checkStart(home, usesHermes && hasRun));
