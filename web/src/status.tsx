@@ -20,6 +20,28 @@ for (const event of ["online", "offline"]) {
   });
 }
 
+/** Together these outlast the socket's longest pause between two tries, so a bridge that has just returned is no sign. */
+const PROBES = 3;
+const PROBE_EVERY_MS = 2000;
+
+/** How many times running the bridge has answered a plain request while the socket stayed down. */
+const answersWithoutSocket = signal(0);
+
+function watchForBlockedSocket(): () => void {
+  const stop = new AbortController();
+  const timer = setInterval(async () => {
+    const answers = await fetch("/healthz", { cache: "no-store", signal: stop.signal })
+      .then(async (reply) => (await reply.json()).ok === true)
+      .catch(() => false);
+    answersWithoutSocket.value = answers ? answersWithoutSocket.value + 1 : 0;
+  }, PROBE_EVERY_MS);
+  return () => {
+    clearInterval(timer);
+    stop.abort();
+    answersWithoutSocket.value = 0;
+  };
+}
+
 function condition(): { label: string; explanation?: string } {
   if (!online.value && !hasNetwork.value) {
     return {
@@ -27,6 +49,15 @@ function condition(): { label: string; explanation?: string } {
       explanation: t(
         "This device is offline. What you see may be out of date.",
         "この端末はオフラインです。表示は古いかもしれません。",
+      ),
+    };
+  }
+  if (!online.value && answersWithoutSocket.value >= PROBES) {
+    return {
+      label: t("Blocked", "接続不可"),
+      explanation: t(
+        "This page loads, but its live connection (a WebSocket) is blocked, so no ask can arrive. If you went past a certificate warning, run “shonin reach tailscale” on the bridge's machine and pair again. If you use a proxy, have it pass WebSockets on.",
+        "ページは開けますが、常時接続（WebSocket）が遮断されているため、確認が届きません。証明書の警告を越えて開いた場合は、ブリッジのマシンで「shonin reach tailscale」を実行し、ペアリングし直してください。プロキシを使っている場合は、WebSocket を通すよう設定してください。",
       ),
     };
   }
@@ -79,6 +110,8 @@ export function Banners(): VNode {
     const timer = setTimeout(() => setLasting(inTrouble), inTrouble ? PATIENCE_MS : 0);
     return () => clearTimeout(timer);
   }, [inTrouble]);
+  const isCutOff = !online.value && hasNetwork.value;
+  useEffect(() => (isCutOff ? watchForBlockedSocket() : undefined), [isCutOff]);
   const dismiss = (): void => {
     newcomer.value = null;
   };
