@@ -1,10 +1,10 @@
 // Every feature of the bridge, and what each is given of the others. They never import each other.
 
-import { inviteFeature } from "../devices/invites.js";
 import { hermesFeature } from "../adapter/feature.js";
 import type { DirectHermes } from "../adapter/runs/direct.js";
 import { decisionFeature } from "../devices/decisions.js";
 import { deviceFeature } from "../devices/feature.js";
+import { inviteFeature } from "../devices/invites.js";
 import { passkeyFeature } from "../devices/passkeys/feature.js";
 import { outletFeature } from "../outlets/feature.js";
 import { grantFeature } from "../policy/grants/feature.js";

@@ -1,7 +1,7 @@
 // The terminal's side of `connect` and `disconnect`.
 
-import { readJoined } from "../home/joined.js";
 import type { AgentProfile } from "../agents/profile.js";
+import { readJoined } from "../home/joined.js";
 import { shoninHome } from "../home/paths.js";
 import { type ConnectOptions, flagsInForce, planConnect, planDisconnect } from "../setup/connect.js";
 import { checkAgent } from "../setup/doctor/agents.js";

@@ -24,7 +24,8 @@ export async function invite(name: string, flags: JsonOption & { gateway?: boole
   // A terminal that is paired with a bridge elsewhere invites to that one.
   if (typeof hostAccess().url !== "string") {
     const joined = readJoined(home);
-    if (joined) throw new ShoninError("failed", `This host has joined ${joined.url}. Run \`shonin invite\` there.`);
+    if (joined)
+      throw new ShoninError("failed", `This host has joined ${joined.url}. Run \`shonin invite\` there.`);
     await ensureBridge(home, true);
   }
   const offer = await withBridge(hostAccess(), (client) =>
@@ -39,7 +40,8 @@ export async function invite(name: string, flags: JsonOption & { gateway?: boole
   print(
     flags,
     offer,
-    ({ url }) => `On the other host, run:\n\n  ${commandLine(["shonin", "join", url])}\n\nThe link works once, within ${life}.`,
+    ({ url }) =>
+      `On the other host, run:\n\n  ${commandLine(["shonin", "join", url])}\n\nThe link works once, within ${life}.`,
   );
 }
 
@@ -64,7 +66,9 @@ export async function join(link: string, flags: JsonOption): Promise<void> {
   if (earlier) await giveUp(earlier);
 
   if (url.startsWith("http:") && !isLoopback(new URL(url).hostname))
-    note(`Warning: ${url} is not HTTPS. Anybody on the way can read this host's token and calls, and forge an answer.`);
+    note(
+      `Warning: ${url} is not HTTPS. Anybody on the way can read this host's token and calls, and forge an answer.`,
+    );
   noteHooksThatGoElsewhere();
   const hermes = commandLine(["shonin", "setup", "--bridge-url", url, "--token-file", tokenFile]);
   print(flags, { url, id: credential.id, name: credential.name, tokenFile }, () =>
@@ -83,7 +87,11 @@ export async function leave(flags: JsonOption): Promise<void> {
   if (!joined) return print(flags, { left: false }, () => "This host has joined no bridge.");
   rmSync(homeFiles(home).joined);
   const revoked = await giveUp(joined);
-  print(flags, { left: true, url: joined.url, revoked }, ({ url }) => `Left ${url}. Asks go to this host's own bridge again.`);
+  print(
+    flags,
+    { left: true, url: joined.url, revoked },
+    ({ url }) => `Left ${url}. Asks go to this host's own bridge again.`,
+  );
 }
 
 function partsOf(link: string): { url: string; code: string } {
@@ -91,16 +99,25 @@ function partsOf(link: string): { url: string; code: string } {
   const code = parsed && /^https?:$/.test(parsed.protocol) && /^#join=(\w+)$/.exec(parsed.hash)?.[1];
   if (code) return { url: parsed.origin, code };
   const other = link.includes("#pair=") ? " This one pairs a device: give it to `shonin login`." : "";
-  throw new ShoninError("usage", `Give the whole link that \`shonin invite\` printed, with its #join= part.${other}`);
+  throw new ShoninError(
+    "usage",
+    `Give the whole link that \`shonin invite\` printed, with its #join= part.${other}`,
+  );
 }
 
 async function checkBridgeAt(url: string, home: string): Promise<void> {
   const { bridge } = await healthAt(url).catch((cause) => {
-    throw new ShoninError("bridge_unreachable", `No bridge answers at ${url}: ${messageOf(cause)}. The link is still good.`);
+    throw new ShoninError(
+      "bridge_unreachable",
+      `No bridge answers at ${url}: ${messageOf(cause)}. The link is still good.`,
+    );
   });
   const own = readAddress(home);
   if (own && (await healthAt(own.url)).bridge === bridge)
-    throw new ShoninError("failed", "This link is for this host's own bridge. Run the command on the other host.");
+    throw new ShoninError(
+      "failed",
+      "This link is for this host's own bridge. Run the command on the other host.",
+    );
 }
 
 /** Deletes the token, and tells whether its bridge no longer accepts it. */
@@ -121,7 +138,10 @@ function noteHooksThatGoElsewhere(): void {
   for (const profile of PROFILES) {
     try {
       const { url } = flagsInForce(profile, {});
-      if (url) note(`${profile.title} still sends its asks to ${url}. Run \`shonin connect ${profile.id} --no-url\`.`);
+      if (url)
+        note(
+          `${profile.title} still sends its asks to ${url}. Run \`shonin connect ${profile.id} --no-url\`.`,
+        );
     } catch {
       // Settings that cannot be read are for `doctor` to report.
     }

@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { addHostCommands } from "./commands/hosts.js";
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -8,6 +7,7 @@ import { addAskCommands } from "./commands/asks.js";
 import { addBridgeCommands } from "./commands/bridge.js";
 import { addConversationCommands } from "./commands/conversations.js";
 import { addDeviceCommands } from "./commands/devices.js";
+import { addHostCommands } from "./commands/hosts.js";
 import { addInstallCommands } from "./commands/install.js";
 import { addPasskeyCommands } from "./commands/passkeys.js";
 import { addReachCommands } from "./commands/reach.js";

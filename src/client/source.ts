@@ -5,6 +5,7 @@ import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { writeJson } from "../protocol/exact-number.js";
 import { checkShape, parseJson } from "../protocol/parse.js";
+import { LONGEST_WAIT_MS } from "../protocol/source-rules.js";
 import type { Named, Raise, SourceEnding, SourceVerdict } from "../protocol/sources.js";
 import { ShoninClient } from "./client.js";
 
@@ -101,6 +102,13 @@ export class ShoninSource {
       const raise = this.paramsOf(request);
       const frozen = checkedJsonOf(raise);
       const { request: id, waitMs, canHandBack } = raise;
+      // The bridge checks the rest, but these two are used here before it can.
+      if (typeof id !== "string") throw new ShoninError("bad_request", "id must be a string.");
+      if (typeof waitMs !== "number" || !(waitMs <= LONGEST_WAIT_MS))
+        throw new ShoninError(
+          "bad_request",
+          `waitMs must be a number of at most ${LONGEST_WAIT_MS}, which is 7 days.`,
+        );
       if (this.waiting.has(id)) throw new ShoninError("bad_request", "That request id is already waiting.");
       if (signal?.aborted) return resolve(unanswered(null, "cancelled", "stopped"));
       const abort = (): void => this.withdraw(id, "cancelled", "stopped");

@@ -104,7 +104,7 @@ export function decisionFeature({
     isBusy: () => queue.list().length > 0,
     handlers: {
       "asks.list": openAsks,
-      "asks.get": ({ id }) => retries.current(queue.require(id).ask),
+      "asks.get": ({ id }) => retries.current(queue.requireByStart(id).ask),
       "asks.decide": async (signed, caller) => {
         const proposal = await authenticate(signed, caller);
         return proposal.choice === "retry" ? retries.retry(proposal) : decide(proposal);

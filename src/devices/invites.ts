@@ -40,7 +40,8 @@ export function inviteFeature({ db, credentials, hub, settings, addresses }: Inv
 
   return {
     // Another host cannot start this bridge, so it stays up for as long as one may call.
-    isBusy: () => credentials.list().some(({ role }) => role === "source") || live().some(({ spentOn }) => !spentOn),
+    isBusy: () =>
+      credentials.list().some(({ role }) => role === "source") || live().some(({ spentOn }) => !spentOn),
     handlers: {
       "invites.offer": ({ name, mayLink }, { credential }) => {
         const code = randomBytes(16).toString("hex");
@@ -63,7 +64,9 @@ export function inviteFeature({ db, credentials, hub, settings, addresses }: Inv
           save(invites.map((each) => (each === invite ? { ...each, spentOn } : each)));
         const credential =
           invite &&
-          (invite.spentOn ? credentials.get(invite.spentOn) : credentials.admit(invite, tokenHash, invite.by, spend));
+          (invite.spentOn
+            ? credentials.get(invite.spentOn)
+            : credentials.admit(invite, tokenHash, invite.by, spend));
         if (credential?.tokenHash !== tokenHash) {
           throw new ShoninError(
             "invalid_code",

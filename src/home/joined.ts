@@ -15,6 +15,7 @@ export function readJoined(home: string): Joined | null {
   const joined = readJsonIfPresent<Joined>(path);
   if (joined === null) return null;
   const { url, tokenFile } = joined;
-  if (typeof url === "string" && typeof tokenFile === "string") return { url, tokenFile: resolve(home, tokenFile) };
+  if (typeof url === "string" && typeof tokenFile === "string")
+    return { url, tokenFile: resolve(home, tokenFile) };
   throw new ShoninError("failed", `${path} is damaged. Delete it, and run \`shonin join\` with a new link.`);
 }

@@ -31,7 +31,8 @@ export const askMethods = {
     result: z.array(Ask),
   },
   "asks.get": {
-    summary: "One ask, open or closed, as it stands now.",
+    summary:
+      "One ask, open or closed, as it stands now. The start of its id will do, from `a` and its whole number.",
     roles: ["device"],
     params: ById,
     result: Ask,

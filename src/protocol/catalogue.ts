@@ -1,10 +1,10 @@
-import { inviteMethods } from "./invites.js";
 import type { z } from "zod";
 import { addressMethods } from "./address.js";
 import { askEvents, askMethods } from "./asks.js";
 import { conversationEvents, conversationMethods } from "./conversations.js";
 import { deviceEvents, deviceMethods } from "./devices.js";
 import { grantEvents, grantMethods } from "./grants.js";
+import { inviteMethods } from "./invites.js";
 import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
 import { reachMethods } from "./reach.js";

@@ -18,7 +18,8 @@ export const inviteMethods = {
     }),
   },
   "invites.redeem": {
-    summary: "Spends an invitation on a token that the caller made. Repeating it with the same token is safe.",
+    summary:
+      "Spends an invitation on a token that the caller made. Repeating it with the same token is safe.",
     roles: "anyone",
     params: z.object({
       code: z.string().max(200),

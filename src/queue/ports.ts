@@ -15,6 +15,7 @@ export interface AskStore {
   /** Moves a record to the log. For one that is there already, it appends an amendment. */
   saveClosed(record: AskRecord): void;
   closedById(id: string): AskRecord | undefined;
+  closedBySeq(seq: number): AskRecord | undefined;
   closedByKey(sourceId: string, key: string): AskRecord | undefined;
 }
 

@@ -75,6 +75,15 @@ export class AskQueue extends Emitter<QueueEvents> {
     return record;
   }
 
+  /** Like `require`, but the start of an id will do. Its number counts whole, so `a1` is never ask 12. */
+  requireByStart(start: string): AskRecord {
+    const exact = this.get(start);
+    if (exact) return exact;
+    const seq = Number(/^a(\d{1,15})(?:-|$)/.exec(start)?.[1] ?? -1);
+    const record = this.list().find(({ ask }) => ask.seq === seq) ?? this.store.closedBySeq(seq);
+    return this.require(record?.ask.id.startsWith(start) ? record.ask.id : start);
+  }
+
   findOpen(sourceId: string, key: string): AskRecord | undefined {
     return this.open.find(sourceId, key);
   }

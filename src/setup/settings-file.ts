@@ -42,8 +42,8 @@ export class SettingsFile {
   ) {
     this.format = formats[format];
     ({ text: this.text, encode: this.encode } = decode(bytes ?? Buffer.alloc(0)));
-    // Hermes reads a `.env` in any 8-bit encoding; everything else must be UTF-8.
-    if (bytes && (bytes.includes(0) || (format !== "env" && !isUtf8(bytes)))) {
+    // Hermes reads a `.env` in UTF-16 or any 8-bit encoding; everything else must be UTF-8.
+    if (bytes && (this.text.includes("\0") || (format !== "env" && !isUtf8(bytes)))) {
       const lines = this.text.split("\n");
       const first = lines.find((line) => line.includes("\0") || !isUtf8(Buffer.from(line, "latin1")));
       throw this.problem("this is not UTF-8 text", this.text.indexOf(first ?? ""));

@@ -20,16 +20,23 @@ export function readBytes(path: string): Buffer | null {
   }
 }
 
-/** Bytes that are not UTF-8 are read as Latin-1, which gives each of them back unchanged. */
+const UTF16_MARKS: Record<string, (bytes: Buffer) => Buffer> = {
+  fffe: (bytes) => bytes,
+  feff: (bytes) => Buffer.from(bytes).swap16(),
+};
+
+/** UTF-16 is known by its mark. Other bytes that are not UTF-8 are read as Latin-1, which gives each back unchanged. */
 export function decode(bytes: Buffer): Decoded {
-  const bom = bytes.subarray(0, bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
-  const encoding = isUtf8(bytes) ? "utf8" : "latin1";
-  const stored = bytes.toString(encoding, bom.length);
+  const utf16 = bytes.length % 2 === 0 ? UTF16_MARKS[bytes.toString("hex", 0, 2)] : undefined;
+  const ordered = utf16 ?? ((same: Buffer) => same);
+  const bom = bytes.subarray(0, utf16 ? 2 : bytes.toString("hex", 0, 3) === "efbbbf" ? 3 : 0);
+  const encoding = utf16 ? "utf16le" : isUtf8(bytes) ? "utf8" : "latin1";
+  const stored = ordered(bytes).toString(encoding, bom.length);
   // Python takes a lone CR for a line's end, and our parsers do not.
   const eol = stored.includes("\r") && !stored.includes("\n") ? "\r" : "\n";
   return {
     text: stored.replaceAll(eol, "\n"),
-    encode: (text) => Buffer.concat([bom, Buffer.from(text.replaceAll("\n", eol), encoding)]),
+    encode: (text) => Buffer.concat([bom, ordered(Buffer.from(text.replaceAll("\n", eol), encoding))]),
   };
 }
 

@@ -90,6 +90,10 @@ export class SqliteAskStore implements AskStore {
     return this.latest("SELECT body FROM log WHERE ask_seq = ? AND ask_id = ? ORDER BY seq DESC", place, id);
   }
 
+  closedBySeq(seq: number): AskRecord | undefined {
+    return this.latest("SELECT body FROM log WHERE ask_seq = ? ORDER BY seq DESC", seq);
+  }
+
   closedByKey(sourceId: string, key: string): AskRecord | undefined {
     return this.latest("SELECT body FROM log WHERE source_key = ? ORDER BY seq DESC", `${sourceId} ${key}`);
   }

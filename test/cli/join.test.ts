@@ -33,7 +33,8 @@ afterEach(() => {
 
 const there = (args, input = "") =>
   runCli(home, args, { input, cwd: root, env: { HOME: root, CLAUDE_CONFIG_DIR: join(root, "claude") } });
-const invite = async (name, mayLink = false) => (await bridge.host().call("invites.offer", { name, mayLink })).url;
+const invite = async (name, mayLink = false) =>
+  (await bridge.host().call("invites.offer", { name, mayLink })).url;
 const names = async () => (await bridge.host().call("credentials.list", {})).map(({ name }) => name);
 const tokenIn = (file) => readFileSync(file, "utf8").trim();
 
@@ -60,7 +61,9 @@ test("after one link, a host's hooks, scripts and doctor use that bridge, until 
   const request = readFileSync("test/fixtures/claude-code/hook-print-bash.json", "utf8");
   expect((await allowed(there(["hook", "claude"], request))).stdout).toContain('"behavior":"allow"');
   const doctor = await there(["doctor", "--json"]);
-  expect(doctor.json.findings).toContainEqual(expect.objectContaining({ check: "bridge-token", level: "ok" }));
+  expect(doctor.json.findings).toContainEqual(
+    expect.objectContaining({ check: "bridge-token", level: "ok" }),
+  );
   expect([doctor.code, readAddress(home)]).toEqual([0, null]);
 
   expect((await there(["leave", "--json"])).json).toMatchObject({ left: true, revoked: true });
@@ -95,9 +98,17 @@ test("a link lapses, can be repeated only with its own token, and keeps the brid
   const db = new Database(":memory:");
   const credentials = new Credentials(db, home, () => {});
   const addresses = (): any => ({ publicUrl: "https://bridge.test", proxied: true });
-  const { handlers, isBusy }: any = inviteFeature({ db, credentials, hub: new Hub(), settings: {}, addresses });
-  const offer = () => handlers["invites.offer"]({ name: "a", mayLink: false }, { credential: {} }).url.split("=")[1];
-  const redeem = (code, token) => handlers["invites.redeem"]({ code, tokenHash: hashToken(token) }).credential.id;
+  const { handlers, isBusy }: any = inviteFeature({
+    db,
+    credentials,
+    hub: new Hub(),
+    settings: {},
+    addresses,
+  });
+  const offer = () =>
+    handlers["invites.offer"]({ name: "a", mayLink: false }, { credential: {} }).url.split("=")[1];
+  const redeem = (code, token) =>
+    handlers["invites.redeem"]({ code, tokenHash: hashToken(token) }).credential.id;
 
   const late = offer();
   expect(isBusy()).toBe(true);

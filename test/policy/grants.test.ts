@@ -34,6 +34,7 @@ test("after a restart, the list of grants says that a gateway which is away may 
   const { stdout, stderr } = await bridge.cli("grants");
   expect(stderr).toContain("default@host is not linked");
   expect(stdout).not.toContain("No grant is in force");
+  expect((await bridge.cli("grants", "revoke", "--all")).code).toBe(1);
   await FakePlugin.link(bridge);
   expect(await bridge.cli("grants")).toMatchObject({ stdout: "No grant is in force.\n", stderr: "" });
 });

@@ -208,3 +208,16 @@ describe("a restart of the bridge", () => {
     expect(await closed(ask)).toMatchObject({ state: "cancelled", cause: "source_lost" });
   });
 });
+
+test.each([
+  [{ waitMs: Number.POSITIVE_INFINITY }, "7 days"],
+  [{ waitMs: Number.NaN }, "7 days"],
+  [{ id: { toJSON: () => "one" } }, "must be a string"],
+])("a request with %o is refused at once", async (options, why) => {
+  await expect(
+    source.ask({ call: { tool: "Bash", arguments: { command: "ls" } }, ...options }),
+  ).rejects.toMatchObject({
+    code: "bad_request",
+    message: expect.stringContaining(why),
+  });
+});

@@ -1,8 +1,8 @@
-import { freePort } from "../../src/cli/demo/gateway.js";
 import { execSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeEach, expect, test } from "vitest";
+import { freePort } from "../../src/cli/demo/gateway.js";
 import { readSettings } from "../../src/home/settings.js";
 import { checkAgents } from "../../src/setup/doctor/agents.js";
 import { cliOf, trustHooks } from "../agents/support.js";

@@ -205,13 +205,26 @@ test.each([
   ["yaml", "a: 1\nplugins:\n  enabled: mine\n", 3],
   ["yaml", Buffer.from("613a20310a2320907882e90a", "hex"), 2],
   ["env", 'A=1\nB="open\nC=3\n', 2],
-  ["env", Buffer.from("\uFEFFA=1\n", "utf16le"), 1],
+  ["env", Buffer.from("fffe0000410000003d000000", "hex"), 1],
+  ["yaml", Buffer.from("\uFEFFa: 1\n", "utf16le"), 1],
   ["json", '{\n"a": 1\n"b": 2}', 3],
 ])("a broken %s file is left alone, and its line is named: %j", (format, text, line) => {
   const file = given(format, text);
   const before = snapshot(file.folder);
   expect(() => file.edit(EDITS)).toThrow(`${file.path}, line ${line}: `);
   expect(snapshot(file.folder)).toEqual(before);
+});
+
+test.each([
+  ["little", (text) => Buffer.from(text, "utf16le")],
+  ["big", (text) => Buffer.from(text, "utf16le").swap16()],
+])("a .env in %s-endian UTF-16 is edited in that encoding, and undone to the byte", (_, encoded) => {
+  const text = "\uFEFF# 設定\r\nA=1\r\n";
+  const file = given("env", encoded(text));
+  file.edit(KEY_EDITS);
+  expect(readFileSync(file.path)).toEqual(encoded(`${text}KEY=new\r\n`));
+  file.undo();
+  expect(readFileSync(file.path)).toEqual(encoded(text));
 });
 
 test("a symlink and a mode survive, and the backup is private", () => {

@@ -117,9 +117,10 @@ export function addAskCommands(program: Command): void {
     .action((id: string, options: DecideOptions) => decide(id, { choice: "retry" }, options));
 }
 
-function decide(id: string, decision: Decision, options: DecideOptions, digest?: string): Promise<void> {
+function decide(typed: string, decision: Decision, options: DecideOptions, digest?: string): Promise<void> {
   return withBridge(deviceAccess(), async (client) => {
-    const ask = await client.call("asks.get", { id });
+    const ask = await client.call("asks.get", { id: typed });
+    const { id } = ask;
     if (options.all && ask.state === "waiting") return decideAll(client, ask, decision, options);
     // What the bridge will refuse anyway needs no confirmation first.
     const reach = reachOf(ask, decision);
@@ -131,9 +132,10 @@ function decide(id: string, decision: Decision, options: DecideOptions, digest?:
   });
 }
 
-function allowWithRule(id: string, number: number, options: AllowOptions): Promise<void> {
+function allowWithRule(typed: string, number: number, options: AllowOptions): Promise<void> {
   return withBridge(deviceAccess(), async (client) => {
-    const ask = await client.call("asks.get", { id });
+    const ask = await client.call("asks.get", { id: typed });
+    const { id } = ask;
     const named = { id, digest: options.digest ?? ask.digest };
     // The bridge says best why an ask cannot be allowed, and no rule is saved for one that cannot.
     const isOpen = ask.state === "waiting" && named.digest === ask.digest;

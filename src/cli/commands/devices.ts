@@ -1,10 +1,11 @@
-import { readJoined } from "../../home/joined.js";
+import { wholeId } from "../ids.js";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import { type Result, ShoninError } from "../../client/index.js";
 import { type Access, deviceAccess, hostAccess, withBridge } from "../../home/access.js";
 import { writeAtomically } from "../../home/files.js";
+import { readJoined } from "../../home/joined.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
 import { describeDevice, inLanguage, listOr } from "../describe.js";
@@ -20,7 +21,8 @@ export function addDeviceCommands(program: Command): void {
     "shonin pair",
   ).action(async (options: JsonOption) => {
     const joined = readJoined(shoninHome());
-    if (joined) note(`This host's asks go to ${joined.url}. To answer them, run \`shonin pair\` on that host.\n`);
+    if (joined)
+      note(`This host's asks go to ${joined.url}. To answer them, run \`shonin pair\` on that host.\n`);
     await (await import("../host-bridge.js")).ensureHostBridge(shoninHome());
     const offer = await withBridge(hostAccess(), (client) => client.call("pairing.offer", {}));
     const text = options.json ? "" : await describeOffer(offer);
@@ -37,14 +39,16 @@ export function addDeviceCommands(program: Command): void {
     const list = await withBridge(deviceAccess(), (client) => client.call("devices.list", {}));
     print(options, list, listOr("No device is paired.", describeDevice));
   });
-  addRevoke(devices, "a device", "shonin devices revoke device-3fa2c01b77e4", deviceAccess);
+  addRevoke(devices, "device", "shonin devices revoke device-3fa2c01b77e4", deviceAccess);
   define(
     devices,
     "rename <id> <name>",
     "Rename a device.",
     'shonin devices rename device-3fa2c01b77e4 "Work phone"',
   ).action(async (id: string, name: string, _: JsonOption, command: Command) => {
-    const device = await withBridge(deviceAccess(), (client) => client.call("devices.rename", { id, name }));
+    const device = await withBridge(deviceAccess(), async (client) =>
+      client.call("devices.rename", { id: wholeId(id, await client.call("devices.list", {})), name }),
+    );
     print(command.optsWithGlobals(), device, describeDevice);
   });
 
@@ -58,7 +62,7 @@ export function addDeviceCommands(program: Command): void {
     const list = await withBridge(hostAccess(), (client) => client.call("credentials.list", {}));
     print(options, list, listOr("No credential has been issued.", describeDevice));
   });
-  addRevoke(credentials, "a credential", "shonin credentials revoke source-90c1d2aa04b3", hostAccess);
+  addRevoke(credentials, "credential", "shonin credentials revoke source-90c1d2aa04b3", hostAccess);
   define(
     credentials,
     "issue <name>",
@@ -78,10 +82,18 @@ export function addDeviceCommands(program: Command): void {
     });
 }
 
-function addRevoke(parent: Command, what: string, example: string, access: () => Access): void {
-  define(parent, "revoke <id>", `Revoke ${what} at once.`, example).action(
-    async (id: string, _: JsonOption, command: Command) => {
-      const { remains } = await withBridge(access(), (client) => client.call("devices.revoke", { id }));
+function addRevoke(
+  parent: Command,
+  what: "device" | "credential",
+  example: string,
+  access: () => Access,
+): void {
+  define(parent, "revoke <id>", `Revoke a ${what} at once.`, example).action(
+    async (typed: string, _: JsonOption, command: Command) => {
+      const { id, remains } = await withBridge(access(), async (client) => {
+        const id = wholeId(typed, await client.call(`${what}s.list`, {}));
+        return { id, ...(await client.call("devices.revoke", { id })) };
+      });
       const lines = [`Revoked ${id}.`, ...(remains ? describeRemains(remains) : [])];
       print(command.optsWithGlobals(), { id, revoked: true, remains }, () => lines.join("\n"));
     },

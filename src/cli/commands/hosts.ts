@@ -19,7 +19,7 @@ export function addHostCommands(program: Command): void {
     "shonin join 'https://box.tail1234.ts.net/#join=CODE'",
   ).action(async (link, flags) => (await import("../join.js")).join(link, flags));
 
-  command("leave", "Take back join, and give up this host's credential.", "shonin leave").action(async (flags) =>
-    (await import("../join.js")).leave(flags),
+  command("leave", "Take back join, and give up this host's credential.", "shonin leave").action(
+    async (flags) => (await import("../join.js")).leave(flags),
   );
 }

@@ -1,8 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Ask, type LogFilter, OUTCOMES } from "../../client/index.js";
+import { type Ask, type LogFilter, OUTCOMES, ShoninError } from "../../client/index.js";
 import { deviceAccess, hostAccess, withBridge } from "../../home/access.js";
-import { define, wholeNumber } from "../define.js";
+import { messageOf } from "../../protocol/errors.js";
+import { define, duration, wholeNumber } from "../define.js";
 import { describeGrant, describeLogRow, listOr } from "../describe.js";
+import { wholeId } from "../ids.js";
 import { type JsonOption, note, print } from "../output.js";
 
 interface LogOptions extends JsonOption, Omit<LogFilter, "before" | "state"> {
@@ -24,7 +26,11 @@ export function addRecordCommands(program: Command): void {
     .option("--source <name>", "only those of this agent or source")
     .addOption(new Option("--outcome <outcome>", "only those that ended so").choices(OUTCOMES))
     .option("--unasked", "only those that a rule, a grant or the supervisor allowed")
-    .option("--since <time>", "from this ISO 8601 date or time (a date starts at midnight UTC)", time(0))
+    .option(
+      "--since <time>",
+      "from this long ago, such as 2h, or from this ISO 8601 date (at midnight UTC) or time",
+      time(0),
+    )
     .option("--until <time>", "up to this time, or to the end of this date", time(1))
     .option("--limit <n>", "only the newest N", wholeNumber(1, 1e9))
     .option("--page <n>", "with --limit: count back this many pages", wholeNumber(1, 1e9), 1)
@@ -60,12 +66,42 @@ export function addRecordCommands(program: Command): void {
       found.unreachable.length > 0 ? "The list is incomplete. It has no grant." : "No grant is in force.";
     print(options, found.grants, listOr(none, describeGrant));
   });
-  define(grants, "revoke <id>", "Take a grant back, at once.", "shonin grants revoke g-5b1e0c77a9d2").action(
-    async (id: string, _: JsonOption, command: Command) => {
-      await withBridge(deviceAccess(), (client) => client.call("grants.revoke", { id }));
-      print(command.optsWithGlobals(), { id, revoked: true }, () => `Revoked ${id}.`);
-    },
-  );
+  define(grants, "revoke [id]", "Take a grant back, at once.", "shonin grants revoke g-5b1e0c77a9d2")
+    .option("--all", "take back every grant")
+    .option("--yes", "do not ask for confirmation")
+    .action((typed: string | undefined, { all = false }: { all?: boolean }, command: Command) => {
+      if (all === (typed !== undefined)) throw new ShoninError("usage", "Give either a grant's id or --all.");
+      const options: JsonOption = command.optsWithGlobals();
+      return typed === undefined ? revokeAll(options) : revoke(typed, options);
+    });
+}
+
+function revoke(typed: string, options: JsonOption): Promise<void> {
+  return withBridge(deviceAccess(), async (client) => {
+    const id = wholeId(typed, (await client.call("grants.list", {})).grants);
+    await client.call("grants.revoke", { id });
+    print(options, { id, revoked: true }, () => `Revoked ${id}.`);
+  });
+}
+
+/** It revokes all that it can, and fails if any grant may be left. */
+function revokeAll(options: JsonOption): Promise<void> {
+  return withBridge(deviceAccess(), async (client) => {
+    const { grants, unreachable } = await client.call("grants.list", {});
+    const revoked: { id: string; revoked: true }[] = [];
+    const left = unreachable.map((name) => `The gateway ${name} is not linked, and may hold more.`);
+    for (const { id } of grants) {
+      try {
+        await client.call("grants.revoke", { id });
+        revoked.push({ id, revoked: true });
+      } catch (error) {
+        if ((error as ShoninError).code !== "not_found") left.push(`${id}: ${messageOf(error)}`);
+      }
+    }
+    const done = `Revoked ${revoked.length} ${revoked.length === 1 ? "grant" : "grants"}.`;
+    if (left.length > 0) throw new ShoninError("failed", [done, ...left].join("\n"));
+    print(options, revoked, () => done);
+  });
 }
 
 function log(options: LogOptions): Promise<void> {
@@ -101,12 +137,16 @@ function log(options: LogOptions): Promise<void> {
   });
 }
 
-/** A bare date stands for the start of that day in UTC, plus `days`. */
+/** `2h` is that long ago. A bare date stands for the start of that day in UTC, plus `days`. */
 function time(days: number): (value: string) => string {
   return (value) => {
+    if (/^\d+[smhd]$/.test(value))
+      return new Date(Math.max(0, Date.now() - duration(value) * 1000)).toISOString();
     const ms = /^\d{4}-\d\d-\d\d(T|$)/.test(value) ? Date.parse(value) : Number.NaN;
     if (Number.isNaN(ms))
-      throw new InvalidArgumentError("Give a date such as 2026-12-01, or a time such as 2026-12-01T09:00Z.");
+      throw new InvalidArgumentError(
+        "Give an age such as 2h, a date such as 2026-12-01, or a time such as 2026-12-01T09:00Z.",
+      );
     return new Date(ms + (value.includes("T") ? 0 : days * 86_400_000)).toISOString();
   };
 }

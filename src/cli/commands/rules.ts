@@ -7,6 +7,7 @@ import { deviceAccess, withBridge } from "../../home/access.js";
 import { define, duration } from "../define.js";
 import { describeGrant, listOr } from "../describe.js";
 import { describePreview, describeRule } from "../describe-rules.js";
+import { wholeId } from "../ids.js";
 import { confirm, type JsonOption, note, print } from "../output.js";
 
 interface RuleOptions extends JsonOption, Omit<RuleTerms, "action" | "seconds"> {
@@ -59,8 +60,13 @@ export function addRuleCommands(program: Command): void {
   ).action((_: unknown, own: Command) => add({ action: "allow", starter: true }, own.optsWithGlobals()));
 
   command(rules, "remove <id>", "Remove a rule, at once.", "shonin rules remove r-5b1e0c77a9d2").action(
-    async (id: string, _: unknown, own: Command) => {
-      await withBridge(deviceAccess(), (client) => client.changeRules({ op: "remove", id }));
+    async (typed: string, _: unknown, own: Command) => {
+      const id = await withBridge(deviceAccess(), async (client) => {
+        const book = await client.call("rules.list", {});
+        const id = wholeId(typed, [...book.rules, ...book.unreadable.map((id) => ({ id }))]);
+        await client.changeRules({ op: "remove", id });
+        return id;
+      });
       print(own.optsWithGlobals(), { id, removed: true }, () => `Removed ${id}.`);
     },
   );

@@ -3,6 +3,7 @@ import { type Session, type ShoninClient, ShoninError } from "../../client/index
 import { deviceAccess, withBridge } from "../../home/access.js";
 import { define } from "../define.js";
 import { inLanguage, listOr, span } from "../describe.js";
+import { wholeId } from "../ids.js";
 import { type JsonOption, paint, print } from "../output.js";
 
 const LINES_OF_MESSAGE = 3;
@@ -40,16 +41,8 @@ export async function stopSession(name: string, options: JsonOption): Promise<vo
   );
 }
 
-/** The start of an id will do, if only one session has it. */
-async function idOf(client: ShoninClient, name: string): Promise<string> {
-  const ids = (await client.call("sessions.list", {})).map(({ id }) => id);
-  const fitting = ids.includes(name) || name === "" ? [name] : ids.filter((id) => id.startsWith(name));
-  if (fitting.length > 1)
-    throw new ShoninError(
-      "usage",
-      `${fitting.length} sessions have an id that starts like that. Give more of it.`,
-    );
-  return fitting[0] ?? name;
+async function idOf(client: ShoninClient, typed: string): Promise<string> {
+  return wholeId(typed, await client.call("sessions.list", {}));
 }
 
 function describeSession(session: Session): string {
