@@ -1,9 +1,9 @@
 // How a hook, the MCP server or a script's command reaches the bridge as a source.
 
-import { readJoined } from "../home/joined.js";
 import { ShoninSource } from "../client/source.js";
 import { localUrl } from "../home/address.js";
 import { readIfPresent } from "../home/files.js";
+import { readJoined } from "../home/joined.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
 import { ensureBridge, reviverOf } from "../launch/starter.js";
 import { ShoninError } from "../protocol/errors.js";

@@ -1,5 +1,5 @@
 // The terminal's side of `invite`, `join` and `leave`.
-import { ensureBridge } from "../launch/starter.js";
+
 import { createHash, randomBytes } from "node:crypto";
 import { rmSync } from "node:fs";
 import { basename, join as joinPath } from "node:path";
@@ -12,6 +12,7 @@ import { readAddress } from "../home/address.js";
 import { writeAtomically } from "../home/files.js";
 import { type Joined, readJoined } from "../home/joined.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
+import { ensureBridge } from "../launch/starter.js";
 import { messageOf, ShoninError } from "../protocol/errors.js";
 import { isLoopback } from "../server/hosts.js";
 import { flagsInForce } from "../setup/connect.js";

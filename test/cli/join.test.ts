@@ -55,7 +55,7 @@ test("after one link, a host's hooks, scripts and doctor use that bridge, until 
 
   const script = await allowed(there(["exec", "--", "touch", "made"]));
   expect([script.code, readdirSync(root)]).toEqual([0, expect.arrayContaining(["made"])]);
-  expect(JSON.stringify(script.ask.origin)).toContain("build");
+  expect(script.ask.source.name).toContain("build");
 
   await there(["connect", "claude", "--yes"]);
   const request = readFileSync("test/fixtures/claude-code/hook-print-bash.json", "utf8");

@@ -1,4 +1,3 @@
-import { wholeId } from "../ids.js";
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
@@ -9,6 +8,7 @@ import { readJoined } from "../../home/joined.js";
 import { shoninHome } from "../../home/paths.js";
 import { define } from "../define.js";
 import { describeDevice, inLanguage, listOr } from "../describe.js";
+import { wholeId } from "../ids.js";
 import { logIn, terminalName } from "../login.js";
 import { describeOffer } from "../offer.js";
 import { type JsonOption, note, print } from "../output.js";

@@ -1,10 +1,10 @@
 // `shonin doctor`: follows an ask's path from the agent to the devices.
 
-import { readJoined } from "../../home/joined.js";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { BridgeFlags } from "../../agents/access.js";
 import { hostAccess, withBridge } from "../../home/access.js";
+import { readJoined } from "../../home/joined.js";
 import { homeFiles, shoninHome } from "../../home/paths.js";
 import { readSettings } from "../../home/settings.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
@@ -70,7 +70,9 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
     if (!joined) return [];
     hasJoined = true;
     secrets.push(joined.tokenFile);
-    return joined.tokenFile === remote?.tokenFile ? [] : checkRemoteBridge(joined.url, joined.tokenFile, "joined");
+    return joined.tokenFile === remote?.tokenFile
+      ? []
+      : checkRemoteBridge(joined.url, joined.tokenFile, "joined");
   });
   if (!remote && (usesHermes || !hasJoined)) {
     const gateway = usesHermes ? (profileOf(hermesHome) ?? "default") : undefined;

@@ -9,7 +9,8 @@ import { healthAt } from "./bridge.js";
 const FIXES = {
   gateway: {
     silent: "Start `shonin serve` there, or correct the address with `shonin setup --bridge-url URL`.",
-    refused: "Run `shonin credentials issue NAME --out FILE` on the bridge's host, and put that file in its place.",
+    refused:
+      "Run `shonin credentials issue NAME --out FILE` on the bridge's host, and put that file in its place.",
   },
   joined: {
     silent: "Run `shonin service start` there. To use this host's own bridge instead, run `shonin leave`.",
@@ -36,7 +37,11 @@ export async function checkRemoteBridge(
   } catch (cause) {
     return [
       reached,
-      error("bridge-token", `The token in ${tokenFile} does not work. ${messageOf(cause)}`, FIXES[how].refused),
+      error(
+        "bridge-token",
+        `The token in ${tokenFile} does not work. ${messageOf(cause)}`,
+        FIXES[how].refused,
+      ),
     ];
   }
 }
