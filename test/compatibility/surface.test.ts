@@ -40,7 +40,13 @@ async function commandLines(path: string[] = []): Promise<string[]> {
   const [usage = "", rest = ""] = stdout.split("Example:")[0].split(/^Options:/m);
   const [options, commands = ""] = rest.split(/^Commands:/m);
   const name = ["shonin", ...path].join(" ");
-  const lines = [`${name} needs ${usage.split("\n")[0].match(/<[^>]+>/g)?.length ?? 0} arguments`];
+  const count = (pattern) => usage.split("\n")[0].match(pattern)?.length ?? 0;
+  const [required, optional] = [count(/<[^>]+>/g), count(/\[(?!options|command)[^\]]+\]/g)];
+  // One line for each number of arguments that will do, so that an argument may become optional.
+  const lines = Array.from(
+    { length: optional + 1 },
+    (_, more) => `${name} needs ${required + more} arguments`,
+  );
   for (const [, flag] of options.matchAll(/^ {2}(?:-\w, )?(--[\w-]+(?: [<[])?)/gm))
     lines.push(`${name} ${flag.replace(" <", " VALUE").replace(" [", " [VALUE]")}`);
   const below = [...commands.matchAll(/^ {2}(?!help)([\w-]+)/gm)].map(([, command]) =>

@@ -1,7 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { type Ask, type LogFilter, OUTCOMES, ShoninError } from "../../client/index.js";
 import { deviceAccess, hostAccess, withBridge } from "../../home/access.js";
-import { messageOf } from "../../protocol/errors.js";
 import { define, duration, wholeNumber } from "../define.js";
 import { describeGrant, describeLogRow, listOr } from "../describe.js";
 import { wholeId } from "../ids.js";
@@ -95,7 +94,8 @@ function revokeAll(options: JsonOption): Promise<void> {
         await client.call("grants.revoke", { id });
         revoked.push({ id, revoked: true });
       } catch (error) {
-        if ((error as ShoninError).code !== "not_found") left.push(`${id}: ${messageOf(error)}`);
+        if (!(error instanceof ShoninError)) throw error;
+        if (error.code !== "not_found") left.push(`${id}: ${error.message}`);
       }
     }
     const done = `Revoked ${revoked.length} ${revoked.length === 1 ? "grant" : "grants"}.`;
