@@ -170,7 +170,7 @@ test("a chat outlasts its gateway; with --asks-only, another chat's ask arrives 
   const { id } = await stack.session(await stack.begin("chat", before), "finished");
   await stack.finished(id);
   await applySetup({ hermesHome: stack.gateway.home, shoninHome: stack.bridge.home, asksOnly: true });
-  await stack.gateway.stop("SIGKILL");
+  await stack.gateway.stop();
   await stack.gateway.start();
   await stack.linked();
   const target = stack.target();
