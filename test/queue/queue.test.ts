@@ -171,7 +171,8 @@ test("all that changes in an open ask is stored without its call, and goes when 
     holder: "supervisor",
     offered: ["deny"],
   };
-  expect(store.openRecords()).toMatchObject([{ ask: { ...ask, ...progress }, decisions: [allow] }]);
+  const stored = store.openRecords().map(({ ask, decisions }) => ({ ask, decisions }));
+  expect(stored).toEqual([{ ask: { ...ask, ...progress }, decisions: [allow] }]);
   expect(db.all("SELECT length(progress) < 1000 AS small FROM ask_progress")).toEqual([{ small: 1 }]);
   await queue.abandon(ask.id, "source_lost");
   expect(db.all("SELECT * FROM ask_progress")).toEqual([]);
