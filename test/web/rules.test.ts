@@ -87,6 +87,7 @@ test("one screen shows a rule's uses and what ran unasked, and pauses, narrows a
   await inspect(page, "rules-paused");
   await denyAndReturn("paused", "paused");
   await button(page, "Resume").tap();
+  await sees(page, ".pause", "in force");
   await button(page, "Narrow").tap();
   await page.getByLabel("Only for this agent").fill("codex");
   await inspect(page, "rule-narrow");
