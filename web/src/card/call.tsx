@@ -44,7 +44,7 @@ export function Call({ ask, end, options, advice }: CallProps): VNode {
   return (
     <>
       <Cautions ask={ask} />
-      <Headline ask={ask} withSpecifics={!isQuestion && diffs.length === 0} />
+      <Headline ask={ask} isBrief={isQuestion || diffs.length > 0} fields={fields} />
       <RiskReasons ask={ask} besides={notices} />
       <Warnings card={ask.card} notices={notices} />
       {diffs.map((field) => (
@@ -94,17 +94,18 @@ function bringIntoView(element: HTMLElement | null): void {
   element?.scrollIntoView({ block: "nearest" });
 }
 
-function Headline({ ask, withSpecifics }: { ask: Ask; withSpecifics: boolean }): VNode {
+/** A brief one leaves the room to the diff or the question below it. */
+function Headline({ ask, isBrief, fields }: { ask: Ask; isBrief: boolean; fields: ShownField[] }): VNode {
   const { summary } = ask.card;
-  const specifics = withSpecifics && specificsBeside(ask.card);
-  const size = summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary";
+  const specifics = !isBrief && specificsBeside(ask.card);
+  const size = isBrief || summary.en.length > HEADLINE_LENGTH ? "summary long" : "summary";
   return (
     <>
       <RiskBadge ask={ask} />
       <h2 class={ask.kind === "question" ? "unseen" : size}>
         <Marked text={inLanguage(summary)} />
       </h2>
-      {specifics && (
+      {specifics && !fields.some(({ value }) => value === specifics) && (
         <p class="specifics">
           <Marked text={specifics} />
         </p>

@@ -34,8 +34,8 @@ export function AskRow({ ask }: { ask: Ask }): VNode {
           <Prose text={[agentOf(ask), ask.session?.repo, ask.session?.branch].filter(Boolean).join(" · ")} />
         </span>
         <span class="status">
-          <strong>{verdictOf(ask)}</strong> <ResultBadge ask={ask} />{" "}
-          {circumstances && <Marked text={circumstances} />}
+          <strong>{verdictOf(ask)}</strong> {circumstances && <Marked text={circumstances} />}{" "}
+          <ResultBadge ask={ask} />
         </span>
         {ask.canRetry && <span class="button">{t("Allow & retry…", "許可して再試行…")}</span>}
       </a>
