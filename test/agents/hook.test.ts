@@ -1,13 +1,5 @@
 // `shonin hook`, fed with what the real agents sent.
-import {
-  existsSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { readAddress } from "../../src/home/address.js";
@@ -15,10 +7,9 @@ import { updateSettings } from "../../src/home/settings.js";
 import { TestBridge } from "../support/bridge.js";
 import { spawnCli } from "../support/cli.js";
 import { removeFolder, scratchFolder, until } from "../support/scratch.js";
-import { closedAsk } from "./support.js";
+import { closedAsk, fixture } from "./support.js";
 
 const FIXTURES = join(import.meta.dirname, "../fixtures");
-const fixture = (name) => JSON.parse(readFileSync(join(FIXTURES, `${name}.json`), "utf8"));
 const BASH = fixture("claude-code/hook-interactive-bash");
 const decision = (made) => ({ hookSpecificOutput: { hookEventName: "PermissionRequest", decision: made } });
 

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { appendFileSync, existsSync, mkdirSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { agentPath, ScratchAgent } from "../support/agents.js";
@@ -7,6 +7,11 @@ import { runCli } from "../support/cli.js";
 import { until } from "../support/scratch.js";
 
 let serial = 0;
+
+/** What a real agent sent. */
+export function fixture(name: string) {
+  return JSON.parse(readFileSync(new URL(`../fixtures/${name}.json`, import.meta.url), "utf8"));
+}
 
 /** The waiting ask whose `shown` holds this text. */
 export function waitingAsk(phone, text) {

@@ -1,0 +1,58 @@
+// The driver for the recordings of an agent that has hooks.
+import { join } from "node:path";
+import { runCli } from "../../support/cli.js";
+import { Terminal } from "../../support/pty.js";
+import { removeFolder, scratchFolder, until } from "../../support/scratch.js";
+import type { Driver } from "./driver.js";
+
+interface Recording extends Pick<Driver, "id" | "hidesPrompt"> {
+  /** The file of its hooks, from HOME. */
+  settings: string;
+  /** What it sent for a shell command's ask, and after that command. */
+  request: object;
+  ran: object;
+  /** What it sets for its hooks. */
+  env?: Record<string, string>;
+}
+
+export function hookRecording({ env: own, ...recording }: Recording): Driver {
+  const { id, hidesPrompt } = recording;
+  return {
+    id,
+    hidesPrompt,
+    takesReason: true,
+    async start(shoninHome, waitSeconds) {
+      const home = scratchFolder();
+      const env = { PATH: process.env.PATH, HOME: home, ...own };
+      const connected = await runCli(shoninHome, ["connect", id, "--yes", "--wait", `${waitSeconds}`], {
+        env: { ...env, CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", QWEN_HOME: "" },
+      });
+      if (connected.code !== 0) throw new Error(connected.stderr);
+      const given = JSON.stringify({ ...recording, settings: join(home, recording.settings) });
+      const player = join(import.meta.dirname, "hook-player.mjs");
+      const terminal = new Terminal(process.execPath, [player, given], { env, cwd: home });
+      await terminal.shows("READY");
+      let turns = 0;
+      return {
+        async run(...commands) {
+          const turn = ++turns;
+          terminal.type(`${JSON.stringify(commands)}\r`);
+          return {
+            async answer(isYes) {
+              if (hidesPrompt) terminal.type(" ");
+              await terminal.shows(`PROMPT ${turn}.`);
+              terminal.type(isYes ? "y" : "n");
+            },
+            finished: async () =>
+              (await until(() => new RegExp(`DONE ${turn}\\.(.*?)END`, "s").exec(terminal.screen())))[1],
+          };
+        },
+        kill: () => terminal.close("SIGKILL"),
+        async close() {
+          await terminal.close();
+          removeFolder(home);
+        },
+      };
+    },
+  };
+}
