@@ -173,6 +173,7 @@ export class World {
     const rest = {
       credentials: { devices: () => [] },
       agents: [],
+      sessions: { addHosts: () => {} },
       background: (work) => work.catch(() => {}),
     };
     this.sourceHandlers = sourceFeature({ queue, intake: this.intake, secrets, hub, ...rest }).handlers;
