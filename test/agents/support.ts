@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { agentPath, ScratchAgent } from "../support/agents.js";
+import { type AgentName, agentPath, ScratchAgent } from "../support/agents.js";
 import { runCli } from "../support/cli.js";
 import { until } from "../support/scratch.js";
 
@@ -39,7 +39,7 @@ export function cliOf(agent: ScratchAgent, ...args: string[]) {
 }
 
 /** A scratch agent after `shonin connect`, whose hook Codex has been told to trust. */
-export async function connectedAgent(name: "claude" | "codex", shoninHome: string, ...flags: string[]) {
+export async function connectedAgent(name: AgentName, shoninHome: string, ...flags: string[]) {
   const agent = await ScratchAgent.create(name, shoninHome);
   const { code, stderr } = await cliOf(agent, "connect", name, "--yes", ...flags);
   if (code !== 0) throw new Error(stderr);

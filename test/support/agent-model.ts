@@ -1,4 +1,4 @@
-// A scripted model on loopback, for Anthropic's Messages API and OpenAI's Responses API.
+// A scripted model on loopback, for Anthropic's Messages API and OpenAI's Responses and Chat Completions APIs.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -6,7 +6,10 @@ import { json } from "node:stream/consumers";
 import { writeJson } from "../../src/protocol/exact-number.js";
 
 /** Text ends the turn. A pair calls a tool; Codex takes a third member as the tool's namespace. */
-export type Reply = string | [tool: string, input: object, namespace?: string];
+export type Reply = string | ToolCall | Together;
+type ToolCall = [tool: string, input: object, namespace?: string];
+/** Several calls in one message. Only Chat Completions takes it, and only as a script's last reply. */
+type Together = { together: ToolCall[] };
 
 export interface Turn {
   /** The text of the person's last message. */
@@ -73,7 +76,8 @@ export class AgentModel {
     if (hasTools) this.turns.push(turn);
     const events = api.write(hasTools ? await this.reply(turn) : "Scripted", randomBytes(6).toString("hex"));
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
+    const named = ({ type }) => (type ? `event: ${type}\n` : "");
+    response.end(events.map((event) => `${named(event)}data: ${JSON.stringify(event)}\n\n`).join(""));
   }
 }
 
@@ -82,6 +86,30 @@ function textOf(content) {
 }
 
 const APIS = {
+  "/v1/chat/completions": {
+    read: ({ messages }) =>
+      messages.flatMap(({ role, content }) =>
+        role === "user"
+          ? [{ prompt: textOf(content) }]
+          : role === "tool"
+            ? [{ result: textOf(content) }]
+            : [],
+      ),
+    write(reply: Reply, id: string) {
+      const calls = typeof reply === "string" ? undefined : Array.isArray(reply) ? [reply] : reply.together;
+      const tool_calls = calls?.map(([name, input], index) => ({
+        index,
+        id: `call_${id}_${index}`,
+        type: "function",
+        function: { name, arguments: JSON.stringify(input) },
+      }));
+      const chunk = (choice) => ({ id, object: "chat.completion.chunk", choices: [{ index: 0, ...choice }] });
+      return [
+        chunk({ delta: { role: "assistant", ...(calls ? { tool_calls } : { content: reply }) } }),
+        chunk({ delta: {}, finish_reason: calls ? "tool_calls" : "stop" }),
+      ];
+    },
+  },
   "/v1/messages": {
     read: ({ messages }) =>
       messages

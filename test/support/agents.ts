@@ -1,4 +1,4 @@
-// The real Claude Code and Codex, each in a scratch home, talking only to a scripted model on loopback.
+// The real agents, each in a scratch home, talking only to a scripted model on loopback.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -10,7 +10,9 @@ import { removeFolder, scratchFolder } from "./scratch.js";
 const pins = JSON.parse(readFileSync(new URL("../agents/pins.json", import.meta.url), "utf8"));
 const API_KEY = "made-up-key-00000000000000000000";
 
-export function agentPath(name: "claude" | "codex") {
+export type AgentName = "claude" | "codex" | "opencode" | "qwen";
+
+export function agentPath(name: AgentName) {
   const path = join(cacheFolder(), `${name}-${pins[name].version}`, "node_modules/.bin", name);
   if (!existsSync(path)) throw new Error(`${path} is missing. Run: node test/agents/prepare.mjs`);
   return path;
@@ -20,23 +22,30 @@ export function agentPath(name: "claude" | "codex") {
 export class ScratchAgent {
   readonly home = scratchFolder();
   readonly project = join(this.home, "project");
-  /** CLAUDE_CONFIG_DIR or CODEX_HOME. */
+  /** The folder of its settings. */
   readonly config: string;
   readonly env: Record<string, string>;
   private readonly running = new Set<ReturnType<typeof spawn>>();
 
-  static async create(name: "claude" | "codex", shoninHome: string) {
+  static async create(name: AgentName, shoninHome: string) {
     return new ScratchAgent(name, await AgentModel.start(), shoninHome);
   }
 
   private constructor(
-    readonly name: "claude" | "codex",
+    readonly name: AgentName,
     readonly model: AgentModel,
     shoninHome: string,
   ) {
-    this.config = join(this.home, `.${name}`);
-    for (const folder of [this.project, this.config, join(this.home, "tmp")]) mkdirSync(folder);
+    this.config = join(this.home, name === "opencode" ? ".config/opencode" : `.${name}`);
+    for (const folder of [this.project, this.config, join(this.home, "tmp")])
+      mkdirSync(folder, { recursive: true });
     const proxies = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((key) => [key, key.toLowerCase()]);
+    const setUps = {
+      claude: this.setUpClaude,
+      codex: this.setUpCodex,
+      opencode: this.setUpOpenCode,
+      qwen: this.setUpQwen,
+    };
     this.env = {
       PATH: [dirname(agentPath(name)), dirname(process.execPath), "/usr/bin", "/bin"].join(":"),
       HOME: this.home,
@@ -48,7 +57,7 @@ export class ScratchAgent {
       ...Object.fromEntries(proxies.map((key) => [key, model.url])),
       NO_PROXY: "127.0.0.1",
       no_proxy: "127.0.0.1",
-      ...(name === "claude" ? this.setUpClaude() : this.setUpCodex()),
+      ...setUps[name].call(this),
     };
   }
 
@@ -77,9 +86,13 @@ export class ScratchAgent {
 
   /** The tool call with which this agent runs a command, and has to ask first. */
   shell(command: string): [string, object] {
-    return this.name === "claude"
-      ? ["Bash", { command, description: "Run it" }]
-      : ["exec_command", { cmd: command, sandbox_permissions: "require_escalated", justification: "Run it" }];
+    if (this.name === "codex")
+      return [
+        "exec_command",
+        { cmd: command, sandbox_permissions: "require_escalated", justification: "Run it" },
+      ];
+    const tool = { claude: "Bash", opencode: "bash", qwen: "run_shell_command" }[this.name];
+    return [tool, { command, description: "Run it" }];
   }
 
   /** Ends every `run` that is under way. */
@@ -108,6 +121,44 @@ export class ScratchAgent {
       CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1",
       DISABLE_AUTOUPDATER: "1",
     };
+  }
+
+  private setUpOpenCode() {
+    const options = { baseURL: `${this.model.url}/v1`, apiKey: API_KEY };
+    const config = {
+      $schema: "https://opencode.ai/config.json",
+      autoupdate: false,
+      share: "disabled",
+      snapshot: false,
+      model: "scripted/scripted",
+      small_model: "scripted/scripted",
+      enabled_providers: ["scripted"],
+      // A model with a name like the second edits by patches.
+      provider: {
+        scripted: { npm: "@ai-sdk/openai-compatible", options, models: { scripted: {}, "gpt-5": {} } },
+      },
+    };
+    writeFileSync(join(this.config, "opencode.json"), JSON.stringify(config));
+    const off = ["AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE"];
+    return {
+      ...Object.fromEntries(off.map((name) => [`OPENCODE_DISABLE_${name}`, "1"])),
+      npm_config_offline: "true",
+    };
+  }
+
+  private setUpQwen() {
+    const settings = {
+      $version: 4,
+      general: { enableAutoUpdate: false },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+      security: { auth: { selectedType: "openai" } },
+      ui: { enableFollowupSuggestions: false, autoModeAcknowledged: true },
+      memory: { enableManagedAutoMemory: false },
+      tools: { approvalMode: "default" },
+    };
+    writeFileSync(join(this.config, "settings.json"), JSON.stringify(settings));
+    return { OPENAI_API_KEY: API_KEY, OPENAI_BASE_URL: `${this.model.url}/v1`, OPENAI_MODEL: "scripted" };
   }
 
   private setUpCodex() {
