@@ -55,7 +55,8 @@ class Confirmation(Question):
     def __init__(self, origin: Origin, confirm_id: str, text: str, reply: Callable[[str], Awaitable[object]]) -> None:
         self._id, self._reply, self._loop = confirm_id, reply, asyncio.get_running_loop()
         self._confirmed: bool | None = None
-        question = {"text": text.split("\n\nChoose:")[0], "options": ["Approve once", "Cancel"], "freeText": False}
+        asked = text.split("\n\nChoose:")[0]
+        question = {"text": asked, "options": ["Approve once", "Cancel"], "freeText": False, "approves": True}
         super().__init__(origin, {"question": question}, "send_slash_confirm", time.time() + _CONFIRM_SECONDS, None)
 
     def apply(self, decision: Json) -> bool:

@@ -57,6 +57,7 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
     const server = await serve(parts, features);
     undo.push(server.close);
     addresses = server.addresses;
+    for (const feature of features) feature.start?.();
     undo.push(
       publishAddress(home, { url: addresses().localUrl, pid: process.pid, build: installedBuild(), started }),
     );

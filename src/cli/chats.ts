@@ -1,8 +1,8 @@
 // Sets up Telegram and ntfy, for `reach` and `init`. Each call starts this home's bridge if none runs.
-
+import { existsSync } from "node:fs";
 import { type Result, ShoninError } from "../client/index.js";
-import { shoninHome } from "../home/paths.js";
-import type { ChatService, ChatStatus, Language } from "../protocol/reach.js";
+import { homeFiles, shoninHome } from "../home/paths.js";
+import type { AlertChoices, ChatService, ChatStatus, Language } from "../protocol/reach.js";
 import { hermesUsingBot } from "../setup/hermes-bot.js";
 import { inLanguage } from "./describe.js";
 import { asHost } from "./host-bridge.js";
@@ -18,13 +18,13 @@ export const CHAT_RISKS = {
     "A reply tells the agent what to do, and the starter set of rules lets it write code and run it without asking. Together they let Telegram, and anybody who is signed in to your account, run any code on this machine.",
 };
 
-/** Opening `url`, or sending `/start CODE` to the bot, pairs that chat. */
+/** Opening `url`, or sending `/start CODE` to the bot, pairs that chat. With no token, the bot in use is kept. */
 export async function setUpTelegram(
-  botToken: string,
+  botToken: string | undefined,
   { apiUrl }: { apiUrl?: string } = {},
 ): Promise<Result<"reach.telegram">> {
-  const token = botToken.trim();
-  const file = hermesUsingBot(shoninHome(), token);
+  const token = botToken?.trim();
+  const file = token && hermesUsingBot(shoninHome(), token);
   if (file) {
     throw new ShoninError(
       "failed",
@@ -34,7 +34,7 @@ export async function setUpTelegram(
   return asHost((client) => client.call("reach.telegram", { token, apiUrl }));
 }
 
-/** `url` is the topic to subscribe to. */
+/** `url` is the topic to subscribe to. It is turned on even if its server is down, and `lastError` then says so. */
 export function setUpNtfy({
   server,
   topic,
@@ -48,12 +48,21 @@ export function setUpNtfy({
   return asHost((client) => client.call("reach.ntfy", { server, topic, buttons, language }));
 }
 
-export function listChats(): Promise<ChatStatus[]> {
-  return asHost((client) => client.call("reach.list", {}));
+function isAnyOn(): boolean {
+  return existsSync(homeFiles(shoninHome()).chats);
+}
+
+/** With no chat on, no bridge is started to say so. */
+export async function listChats(): Promise<ChatStatus[]> {
+  return isAnyOn() ? asHost((client) => client.call("reach.list", {})) : [];
+}
+
+export function chooseAlerts(name: ChatService, choices: Partial<AlertChoices>): Promise<ChatStatus> {
+  return asHost((client) => client.call("reach.alerts", { name, ...choices }));
 }
 
 export async function turnChatOff(name: ChatService): Promise<void> {
-  await asHost((client) => client.call("reach.off", { name }));
+  if (isAnyOn()) await asHost((client) => client.call("reach.off", { name }));
 }
 
 export function turnRepliesOff(): Promise<ChatStatus> {

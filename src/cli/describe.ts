@@ -1,32 +1,8 @@
 // Asks, grants and devices as text for a terminal. The bridge has already escaped every string.
-import {
-  type Ask,
-  type Bilingual,
-  type Caution,
-  type Device,
-  type Grant,
-  type Risk,
-  strictView,
-} from "../client/index.js";
+
+import { type Ask, type Bilingual, type Device, type Grant, type Risk, strictView } from "../client/index.js";
+import { CAUTIONS, WARNINGS } from "../protocol/warning-words.js";
 import { paint } from "./output.js";
-
-const WARNINGS: Record<string, string> = {
-  hidden_characters: "it holds hidden characters, shown as \\u{…}",
-  look_alike: "it holds look-alike letters, shown as \\u{…}",
-  masked: "a secret's value is masked",
-  unparsed: "it could not be parsed, so the list of commands may be incomplete",
-  substitution: "it runs commands inside other commands",
-  smart_denied: "Hermes's reviewer judged it dangerous",
-  scanner_finding: "the security scanner flagged it",
-  touches_shonin: "it touches shonin's own state or command line",
-  file_not_read: "a file was not read, so the diff leaves out what it holds",
-  not_utf8: "a file is not UTF-8, so the diff may misread it, and the edit may damage it",
-};
-
-const CAUTIONS: Record<Caution, string> = {
-  repo_moved: "the repo's branch or HEAD has changed since this was asked",
-  maybe_answered: "the agent's own prompt may have been answered, so the call may have run",
-};
 
 export function inLanguage(text: Bilingual): string {
   const locale = process.env.LC_ALL || process.env.LC_MESSAGES || process.env.LANG;
@@ -56,9 +32,9 @@ export function describeAsk(ask: Ask, { strict = false }: { strict?: boolean } =
     ask.shown,
     "",
     ...(card.commands.length > 1 ? card.commands.map((command) => `runs: ${command}`) : []),
-    ...card.warnings.map((warning) => `! ${WARNINGS[warning] ?? warning}`),
+    ...card.warnings.map((warning) => `! ${WARNINGS[warning]?.en ?? warning}`),
     ...(card.denyOnly ? ["! not shown in full, so it can only be denied"] : []),
-    ...(ask.cautions ?? []).map((caution) => `! ${CAUTIONS[caution] ?? caution}`),
+    ...(ask.cautions ?? []).map((caution) => `! ${CAUTIONS[caution]?.en ?? caution}`),
     ...(ask.settledAt ? (ask.result?.output?.split("\n") ?? []).map((line) => `> ${line}`) : offersOf(ask)),
   ];
   const body = lines
@@ -96,11 +72,12 @@ export function outcomeOf(ask: Ask): string {
     ask.confirmation === "delivered" && by && by.kind !== "source" ? `${state} (delivered)` : state,
     state === "allowed" && (grant ? `once, with a ${grant.scope} grant` : choice),
     by && `${by.kind === "source" ? "in" : "by"} ${by.name}`,
+    by?.kind === "chat" && "(the chat service's word, unsigned)",
     !by && cause && `(${cause.replaceAll("_", " ")})`,
     ask.waitedMs !== null && state !== "blocked" && `after ${span(ask.waitedMs)}`,
     text && `: ${text.replaceAll("\n", " ")}`,
     ask.ranAnyway && "; it ran, since the agent's own prompt had allowed it",
-    mayHaveRun(ask) && `; ${CAUTIONS.maybe_answered}`,
+    mayHaveRun(ask) && `; ${CAUTIONS.maybe_answered.en}`,
     resultOf(ask),
     ask.canRetry && `; \`shonin retry ${ask.id}\` allows it now`,
     ask.retriedBy && `; retried by ${ask.retriedBy.name}`,
@@ -140,8 +117,8 @@ export function describeGrant(grant: Grant): string {
   return `${paint("bold", grant.id)}  ${grant.scope}  ${subject}\n  ${inLanguage(grant.reach)}\n  ${facts.filter(Boolean).join("; ")}`;
 }
 
-export function describeDevice({ id, name, createdAt, online, mayLink }: Device): string {
-  return `${paint("bold", id)}  ${name}  since ${createdAt}${mayLink ? "  may link Hermes" : ""}${online ? "  online" : ""}`;
+export function describeDevice({ id, role, name, createdAt, online, mayLink }: Device): string {
+  return `${paint("bold", id)}  ${name}  since ${createdAt}${role === "chat" ? "  a chat, which cannot sign" : ""}${mayLink ? "  may link Hermes" : ""}${online ? "  online" : ""}`;
 }
 
 export function listOr<T>(empty: string, describe: (item: T) => string, gap = "\n"): (items: T[]) => string {

@@ -21,6 +21,7 @@ export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.
 export type { Grant } from "../protocol/grants.js";
 export { picksIn, picksText, SEVERAL_NOTICE } from "../protocol/picks.js";
 export type { AskNotice, Notice, QuietHours, TurnNotice } from "../protocol/push.js";
+export type { ChatService, ChatStatus } from "../protocol/reach.js";
 export type { RuleTerms, SuggestedRule } from "../protocol/rule-terms.js";
 export type { Rule, RuleChange, RulePreview } from "../protocol/rules.js";
 export type { Ability, Session } from "../protocol/sessions.js";

@@ -38,5 +38,6 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
     options,
     freeText: question.freeText,
     ...(question.multiple && { multiple: true }),
+    ...(question.approves && { approves: true }),
   });
 }

@@ -52,7 +52,7 @@ export class Credentials
   }
 
   devices(): Credential[] {
-    return this.list().filter(({ role }) => role === "device");
+    return this.list().filter(({ role }) => role === "device" || role === "chat");
   }
 
   get(id: string): Credential | undefined {
@@ -114,6 +114,11 @@ export class Credentials
     return this.add({ role: "source", name, publicKey: null, tokenHash, pairedBy: by, mayLink }, alongside);
   }
 
+  admitChat(service: string, name: string): Credential {
+    const fields = { name, publicKey: null, tokenHash: null, pairedBy: null, mayLink: false };
+    return this.add({ ...fields, role: "chat" }, undefined, service);
+  }
+
   rename(id: string, name: string): Credential {
     const credential = this.require(id);
     const shown = nameFor(credential.role, name);
@@ -136,8 +141,12 @@ export class Credentials
     return credential;
   }
 
-  private add(fields: Omit<Stored, "id" | "createdAt">, alongside?: (id: string) => void): Credential {
-    const id = `${fields.role}-${randomBytes(6).toString("hex")}`;
+  private add(
+    fields: Omit<Stored, "id" | "createdAt">,
+    alongside?: (id: string) => void,
+    kind: string = fields.role,
+  ): Credential {
+    const id = `${kind}-${randomBytes(6).toString("hex")}`;
     const row: Stored = {
       ...fields,
       id,
@@ -165,7 +174,7 @@ export function hashToken(token: string): string {
 
 /** A token's name goes on the cards of its asks, where nothing may be hidden. */
 function nameFor(role: Role, typed: string): string {
-  return role === "device" ? presentName(typed) : escapeLine(typed);
+  return role === "device" || role === "chat" ? presentName(typed) : escapeLine(typed);
 }
 
 function newToken(): string {

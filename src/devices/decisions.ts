@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Ask } from "../protocol/ask.js";
 import { DecisionMessage, type SignedDecision } from "../protocol/decision.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -6,13 +5,11 @@ import { parseJson } from "../protocol/parse.js";
 import { isSignedBy } from "../protocol/signatures.js";
 import { parseWith } from "../protocol/validate.js";
 import type { AskQueue } from "../queue/queue.js";
+import { decideAllPatiently, decidePatiently } from "../relay/patience.js";
 import type { Proposal, Relay } from "../relay/relay.js";
 import type { Secrets } from "../relay/secrets.js";
 import type { Caller, Feature } from "../server/feature.js";
 import type { SqliteAskStore } from "../store/ask-store.js";
-
-/** Longer than any source waits between two attempts to connect. */
-const RETURN_MS = 4000;
 
 /** Runs for each decision of a device, after its signature is checked. It throws to refuse. */
 export type DecisionGuard = (request: {
@@ -69,35 +66,6 @@ export function decisionFeature({
     };
   }
 
-  /**
-   * After a restart a device is often back before the source is. Nothing is recorded until the source is there,
-   * so the decision can be tried again. This pauses, and then says whether to.
-   */
-  async function hasPatience(sinceMs: number): Promise<boolean> {
-    if (performance.now() - sinceMs > RETURN_MS) return false;
-    await sleep(50);
-    return true;
-  }
-
-  async function decide(proposal: Proposal): Promise<Ask> {
-    for (const sinceMs = performance.now(); ; ) {
-      try {
-        return await relay.decide(proposal);
-      } catch (error) {
-        if (!isAway(error) || !(await hasPatience(sinceMs))) throw error;
-      }
-    }
-  }
-
-  async function decideAll(proposals: Proposal[], sinceMs: number): Promise<PromiseSettledResult<Ask>[]> {
-    const results = await relay.decideAll(proposals);
-    const missed = results.map((result) => result.status === "rejected" && isAway(result.reason));
-    const left = proposals.filter((_, index) => missed[index]);
-    if (left.length === 0 || !(await hasPatience(sinceMs))) return results;
-    const later = await decideAll(left, sinceMs);
-    return results.map((result, index) => (missed[index] && later.shift()) || result);
-  }
-
   const openAsks = (): Ask[] => queue.list().map(({ ask }) => ask);
   return {
     snapshot: () => ({ asks: openAsks() }),
@@ -107,11 +75,11 @@ export function decisionFeature({
       "asks.get": ({ id }) => retries.current(queue.requireByStart(id).ask),
       "asks.decide": async (signed, caller) => {
         const proposal = await authenticate(signed, caller);
-        return proposal.choice === "retry" ? retries.retry(proposal) : decide(proposal);
+        return proposal.choice === "retry" ? retries.retry(proposal) : decidePatiently(relay, proposal);
       },
       "asks.decideAll": async ({ decisions }, caller) => {
         const proposals = await Promise.all(decisions.map((signed) => authenticate(signed, caller)));
-        const results = await decideAll(proposals, performance.now());
+        const results = await decideAllPatiently(relay, proposals);
         return results.map((result, index) => {
           const id = proposals[index]?.askId ?? "";
           if (result.status === "fulfilled") return { id, ask: result.value, error: null };
@@ -127,8 +95,4 @@ export function decisionFeature({
       "log.chain": ({ after }) => ({ bridge: bridgeId, ...store.chain(after) }),
     },
   };
-}
-
-function isAway(error: unknown): boolean {
-  return error instanceof ShoninError && error.code === "source_offline";
 }

@@ -68,9 +68,7 @@ export function deviceFeature({ db, credentials, hub, logger, addresses, grants 
         return { credential: hub.describe(credential), token };
       },
       "credentials.list": () =>
-        credentials
-          .list()
-          .flatMap((credential) => (credential.role === "device" ? [] : [hub.describe(credential)])),
+        credentials.list().flatMap((credential) => (credential.tokenHash ? [hub.describe(credential)] : [])),
     },
   };
 }

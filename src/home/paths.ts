@@ -21,6 +21,7 @@ export function homeFiles(home: string) {
     sourceToken: join(home, "source.token"),
     device: join(home, "device.json"),
     joined: join(home, "joined.json"),
+    chats: join(home, "chats.json"),
   };
 }
 

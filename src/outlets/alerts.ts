@@ -53,7 +53,13 @@ export class Alerts {
   constructor(
     private readonly openAsks: () => AskRecord[],
     private readonly send: (alert: Alert) => void,
+    /** Asks have been announced. It is called even if they are repeats, which get no alert. */
+    private readonly grown: () => void = () => {},
   ) {}
+
+  hasAnnounced(id: string): boolean {
+    return this.announced.has(id);
+  }
 
   changed(record: AskRecord): void {
     const { ask } = record;
@@ -110,6 +116,7 @@ export class Alerts {
     const due = [...this.due.values()].sort((a, b) => a.ask.seq - b.ask.seq);
     this.due.clear();
     const adopted = due.map((record) => ({ ask: record.ask, how: this.adopt(record) }));
+    this.grown();
     const first = adopted.find(({ how }) => how === "new") ?? adopted.find(({ how }) => how === "again");
     if (!first) return;
     this.last = { atMs: performance.now(), ids: due.map(({ ask }) => ask.id) };

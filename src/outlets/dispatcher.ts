@@ -6,8 +6,8 @@ import type { Alert } from "./alerts.js";
 import type { Delivery, Outlet } from "./outlet.js";
 
 const RETRY_MS = [1000, 5000, 20_000];
-/** How often a held alert looks whether the quiet hours are over, which they also are once they are changed. */
-const QUIET_CHECK_MS = 3000;
+/** How often a held alert looks whether it may go. Quiet hours, for one, can be changed at any time. */
+export const HELD_CHECK_MS = 3000;
 
 /** One try, as things stand at that moment. Undefined once there is nothing left to tell. */
 type Attempt = (signal: AbortSignal) => Promise<Delivery> | undefined;
@@ -24,13 +24,14 @@ export class Dispatcher {
 
   dispatch(alert: Alert, outlets: Outlet[]): void {
     for (const outlet of outlets) {
+      const isHeld = (): boolean => Boolean(outlet.isQuiet?.() || outlet.mustWait?.(this.waiting()));
       // What was held has made no sound yet.
-      const quiet = alert.quiet && !outlet.isQuiet?.();
+      const quiet = alert.quiet && !isHeld();
       const attempt: Attempt = (signal) => {
         const current = this.refreshed(alert);
         return current && outlet.send({ ...current, quiet }, signal);
       };
-      this.background(this.deliver(outlet.id, outlet, attempt));
+      this.background(this.deliver(outlet.id, isHeld, attempt));
     }
   }
 
@@ -39,7 +40,7 @@ export class Dispatcher {
     for (const outlet of outlets) {
       const key = `${outlet.id}\n${outlet.isQuiet?.() ? "finished" : session.id}`;
       const attempt: Attempt = (signal) => (stands() ? outlet.sendFinished?.(session, signal) : undefined);
-      this.background(this.deliver(key, outlet, attempt));
+      this.background(this.deliver(key, () => Boolean(outlet.isQuiet?.()), attempt));
     }
   }
 
@@ -47,14 +48,14 @@ export class Dispatcher {
     for (const delivery of this.latest.values()) delivery.abort();
   }
 
-  private async deliver(key: string, outlet: Outlet, attempt: Attempt): Promise<void> {
+  private async deliver(key: string, isHeld: () => boolean, attempt: Attempt): Promise<void> {
     const delivery = new AbortController();
     const { signal } = delivery;
     this.latest.get(key)?.abort();
     this.latest.set(key, delivery);
     try {
       for (const pauseMs of [...RETRY_MS, null]) {
-        while (!signal.aborted && outlet.isQuiet?.()) await sleep(QUIET_CHECK_MS, undefined, { ref: false });
+        while (!signal.aborted && isHeld()) await sleep(HELD_CHECK_MS, undefined, { ref: false });
         const { retryAfterMs } = (signal.aborted ? undefined : await attempt(signal)) ?? {};
         if (retryAfterMs === undefined || pauseMs === null || retryAfterMs > DAY_MS) return;
         await sleep(Math.max(pauseMs, retryAfterMs), undefined, { ref: false });

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Ask } from "../protocol/ask.js";
 import type { Session } from "../protocol/sessions.js";
-import type { AskQueue } from "../queue/queue.js";
 import type { Feature } from "../server/feature.js";
 import { type Alert, Alerts, AT_DESK_MS, isOwners } from "./alerts.js";
 import { Dispatcher } from "./dispatcher.js";
@@ -11,23 +10,19 @@ import type { OutletNeeds } from "./outlet.js";
 /** The `seq` of the newest ask that has had its alert, so that a restart does not alert for it again. */
 const ALERTED_THROUGH = "pushed_through";
 
-interface FinishedTurns {
-  on(event: "finished", listener: (session: Session, how: { atDesk: boolean }) => void): () => void;
-  get(id: string): Session | undefined;
-}
-
 /** Tells the person, at every outlet, when asks wait for them and when a turn is over. */
-export function outletFeature(
-  needs: OutletNeeds & { queue: AskQueue; sessions: FinishedTurns },
-  kindsOfOutlet = OUTLET_KINDS,
-): Feature {
+export function outletFeature(needs: Omit<OutletNeeds, "announced">, kindsOfOutlet = OUTLET_KINDS): Feature {
   const { db, queue, sessions, background } = needs;
-  const kinds = kindsOfOutlet.map((start) => start(needs));
   const waiting = (): Ask[] => queue.list().flatMap(({ ask }) => (isOwners(ask) ? [ask] : []));
+  const announced = (): Ask[] => waiting().filter(({ id }) => alerts.hasAnnounced(id));
+  const kinds = kindsOfOutlet.map((start) => start({ ...needs, announced }));
   const dispatcher = new Dispatcher(waiting, background);
   const alerts = new Alerts(
     () => queue.list(),
     (alert) => background(announce(alert)),
+    () => {
+      for (const outlet of kinds.flatMap((kind) => kind.outlets())) outlet.refresh?.();
+    },
   );
 
   async function announce(alert: Alert): Promise<void> {
@@ -71,6 +66,10 @@ export function outletFeature(
 
   return {
     handlers: Object.assign({}, ...kinds.map(({ handlers }) => handlers)),
+    start() {
+      for (const kind of kinds) kind.start?.();
+    },
+    isBusy: () => kinds.some((kind) => kind.isBusy?.()),
     async stop() {
       isStopped = true;
       stopHearing();

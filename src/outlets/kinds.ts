@@ -1,5 +1,5 @@
-import { chats } from "./chats/kind.js";
+import { chatApps } from "./chats/kind.js";
 import type { OutletKind } from "./outlet.js";
 import { webPush } from "./web-push/kind.js";
 
-export const OUTLET_KINDS: OutletKind[] = [webPush, chats];
+export const OUTLET_KINDS: OutletKind[] = [webPush, chatApps];

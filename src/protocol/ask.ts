@@ -25,7 +25,9 @@ export const Cause = z.enum([
 export type Cause = z.infer<typeof Cause>;
 
 export const Decider = z.object({
-  kind: z.enum(["device", "grant", "supervisor", "source", "rule"]),
+  kind: z
+    .enum(["device", "grant", "supervisor", "source", "rule", "chat"])
+    .describe("A `chat` cannot sign, so its answer is only its service's word."),
   id: z.string().nullable(),
   name: z.string().describe("The device's name, or where at the source the answer was given."),
 });

@@ -80,5 +80,9 @@ export const Question = z.object({
     .boolean()
     .optional()
     .describe("Several options can be picked. The answer's text is then their numbers, such as `1, 3`."),
+  approves: z
+    .boolean()
+    .optional()
+    .describe("An answer approves something, such as a plan. A chat app can then only deny it."),
 });
 export type Question = z.infer<typeof Question>;

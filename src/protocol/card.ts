@@ -40,5 +40,9 @@ export const Card = z.object({
     .boolean()
     .optional()
     .describe("Set if several options can be picked, by answering with their numbers, such as `1, 3`."),
+  approves: z
+    .boolean()
+    .optional()
+    .describe("Set if an answer to the question approves something, such as a plan."),
 });
 export type Card = z.infer<typeof Card>;

@@ -7,7 +7,7 @@ import { grantEvents, grantMethods } from "./grants.js";
 import { inviteMethods } from "./invites.js";
 import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
-import { reachMethods } from "./reach.js";
+import { reachEvents, reachMethods } from "./reach.js";
 import { ruleEvents, ruleMethods } from "./rules.js";
 import { sessionEvents, sessionMethods } from "./sessions.js";
 import { sourceSessionEvents, sourceSessionMethods } from "./source-sessions.js";
@@ -43,6 +43,7 @@ export const events = {
   ...supervisorEvents,
   ...pushEvents,
   ...passkeyEvents,
+  ...reachEvents,
 };
 
 export type MethodName = keyof typeof methods;

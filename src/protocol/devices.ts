@@ -55,7 +55,7 @@ export const deviceMethods = {
     result: z.object({ bridge: z.string(), device: Device }),
   },
   "devices.list": {
-    summary: "Paired devices, oldest first.",
+    summary: "Paired devices and chats, oldest first.",
     roles: ["device", "host"],
     params: Empty,
     result: z.array(Device),

@@ -1,7 +1,10 @@
 import { z } from "zod";
 
-/** `host` is whoever can read the bridge's own folder: it makes pairing codes, and cannot decide. */
-export const Role = z.enum(["device", "source", "supervisor", "host"]);
+/**
+ * `host` is whoever can read the bridge's own folder: it makes pairing codes, and cannot decide.
+ * A `chat` answers through the bridge's own connection to a chat service, and can call no method.
+ */
+export const Role = z.enum(["device", "source", "supervisor", "host", "chat"]);
 export type Role = z.infer<typeof Role>;
 
 /** One operation, served as `POST /v1/NAME` and as a `call` on the socket. */

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Time } from "./ask.js";
 import { Empty, type MethodTable } from "./method.js";
+import { QuietHours } from "./push.js";
 
 export const ChatService = z.enum(["telegram", "ntfy"]);
 export type ChatService = z.infer<typeof ChatService>;
@@ -15,7 +16,13 @@ const ServerUrl = z
     return !(username || password || search || hash);
   }, "Give an address with no user name, password, ? or #");
 
-export const ChatStatus = z.object({
+export const AlertChoices = z.object({
+  onFinished: z.boolean().describe("Whether a finished or failed turn is told there."),
+  quietHours: QuietHours.nullable(),
+});
+export type AlertChoices = z.infer<typeof AlertChoices>;
+
+export const ChatStatus = AlertChoices.extend({
   name: ChatService,
   url: z.string().describe("The bot, or the topic to subscribe to."),
   device: z
@@ -30,12 +37,14 @@ export type ChatStatus = z.infer<typeof ChatStatus>;
 
 export const reachMethods = {
   "reach.telegram": {
-    summary: "Turns Telegram on with a bot's token, and makes a one-time code that pairs a chat.",
+    summary:
+      "Turns Telegram on with a bot's token, and makes a one-time code that pairs a chat. What is not given stays as it was.",
     roles: ["host"],
     params: z.object({
       token: z
         .string()
-        .regex(/^\d{1,20}:[\w-]{1,200}$/, "Give the token that @BotFather sent, such as 123456:ABC"),
+        .regex(/^\d{1,20}:[\w-]{1,200}$/, "Give the token that @BotFather sent, such as 123456:ABC")
+        .optional(),
       apiUrl: ServerUrl.optional(),
     }),
     result: z.object({ url: z.string(), code: z.string(), expiresAt: Time }),
@@ -52,7 +61,7 @@ export const reachMethods = {
       buttons: z.boolean().default(false).describe("Whether whoever reads the topic can answer."),
       language: Language.default("en"),
     }),
-    result: z.object({ url: z.string() }),
+    result: ChatStatus.pick({ url: true, lastError: true }),
   },
   "reach.list": {
     summary: "The chat services that are on, and how each is doing.",
@@ -66,6 +75,12 @@ export const reachMethods = {
     params: z.object({ name: ChatService }),
     result: Empty,
   },
+  "reach.alerts": {
+    summary: "Sets when a chat service alerts the person. What is not given stays as it was.",
+    roles: ["device", "host"],
+    params: AlertChoices.partial().extend({ name: ChatService }),
+    result: ChatStatus,
+  },
   "reach.replies": {
     summary:
       "Turns replies from Telegram on or off. Only a device turns them on, and they end if it is revoked.",
@@ -74,3 +89,8 @@ export const reachMethods = {
     result: ChatStatus,
   },
 } as const satisfies MethodTable;
+
+export const reachEvents = {
+  /** What `reach.list` gives has changed. */
+  chats: Empty,
+};

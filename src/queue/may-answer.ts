@@ -10,6 +10,11 @@ type Answerable = Pick<AskRecord, "unattended"> & { ask: Pick<Ask, "kind" | "car
 const NEEDS_PERSON: Warning[] = ["smart_denied", "touches_shonin"];
 /** A source may report these questions as plain calls. */
 const DIALOGUES = new Set(["AskUserQuestion", "ExitPlanMode"]);
+/** The first options of the plans and confirmations of earlier releases, whose sources do not set `approves`. */
+const APPROVING = new Set(["Approve the plan", "Approve once"]);
+
+/** Why a chat may only deny an ask. */
+export type ChatLimit = "cut" | "grave" | "approval";
 
 /** Whether this kind of decider has the right to make this choice. Whether the ask offers it is another check. */
 export function mayAnswer(
@@ -41,10 +46,21 @@ export function mayAnswer(
         // Sources say this of whatever runs under `shonin supervise`, so supervisors cannot vouch for each other.
         !ask.via.includes("supervisor")
       );
+    case "chat":
+      if (choice === "deny") return true;
+      return choice === (ask.kind === "question" ? "answer" : "once") && chatLimitOf(record) === null;
     case "source":
       // A source reports what became of its ask. It never decides.
       return false;
   }
+}
+
+export function chatLimitOf({ ask: { kind, card } }: Answerable): ChatLimit | null {
+  if (card.denyOnly) return "cut";
+  if (kind === "question") return card.approves || APPROVING.has(card.options[0] ?? "") ? "approval" : null;
+  if (DIALOGUES.has(card.tool) || card.tool === "mcp_elicitation") return "approval";
+  const isGrave = !card.risk || card.risk.level === "high";
+  return isGrave || card.warnings.some((warning) => NEEDS_PERSON.includes(warning)) ? "grave" : null;
 }
 
 function isRoutine({ ask: { kind, card, offered } }: Answerable): boolean {

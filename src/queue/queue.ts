@@ -298,7 +298,7 @@ export class AskQueue extends Emitter<QueueEvents> {
   }
 
   private isInForce({ kind, id }: Decider): boolean {
-    const hasCredential = kind === "device" || kind === "supervisor";
+    const hasCredential = kind === "device" || kind === "chat" || kind === "supervisor";
     return !hasCredential || this.needs.isInForce(id ?? "");
   }
 

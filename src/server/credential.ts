@@ -4,7 +4,7 @@ import type { Role } from "../protocol/method.js";
 /** The id of the token in `source.token`, which only this machine's own agents can read. */
 export const LOCAL_SOURCE = "local";
 
-/** A device has a key. Every other role has a token, of which only the hash is kept. */
+/** A device has a key, and a chat has nothing with which to connect. Every other role has a token, of which only the hash is kept. */
 export interface Credential {
   id: string;
   role: Role;
@@ -27,7 +27,10 @@ export interface CredentialRegistry {
   get(id: string): Credential | undefined;
   /** Paired devices and issued tokens, oldest first. */
   list(): Credential[];
+  /** Whoever can answer for the person: paired devices and chats. */
   devices(): Credential[];
+  /** Its id begins with the service's name, which the log then holds whatever the chat is renamed to. */
+  admitChat(service: string, name: string): Credential;
   /** Both throw `unauthenticated`. */
   proveToken(token: string): Credential;
   proveKey(id: string, text: string, signature: string): Credential;

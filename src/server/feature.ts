@@ -33,6 +33,8 @@ export interface Feature {
   /** WebSocket endpoints, by path. One throws a ShoninError to refuse. */
   sockets?: Record<string, Upgrade>;
   snapshot?(): Partial<Snapshot>;
+  /** Runs once the bridge listens, and so has its addresses. */
+  start?(): void;
   /** While this is true, a bridge that was started on demand stays up. */
   isBusy?(): boolean;
   stop?(): void | Promise<void>;

@@ -11,7 +11,7 @@ type StoredProgress = Progress & Pick<AskRecord, "decisions">;
 /** A page ends early once it holds this much, so that large calls cannot make one huge reply. */
 const PAGE_CHARACTERS = 4_000_000;
 
-/** The highest format of any entry. */
+/** The format of an export. It is 2 once the log holds a change to the rules, or a chat's answer. */
 const LOG_FORMAT = "log_format";
 
 /** Open asks, and the hash-chained log that they move to when they close. */
@@ -77,6 +77,7 @@ export class SqliteAskStore implements AskStore {
     this.db.run("DELETE FROM ask_progress WHERE seq = ?", record.ask.seq);
     const { running, result: _, ...ask } = record.ask;
     this.append((seq) => ({ format: 1, seq, record: { ...record, ask } }));
+    if (record.decisions.some(({ by }) => by.kind === "chat")) this.db.setMeta(LOG_FORMAT, "2");
     if (running) this.results.await(ask);
   }
 

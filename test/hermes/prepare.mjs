@@ -1,9 +1,11 @@
 // Installs the chosen Hermes releases into the cache. It does nothing for one that is there.
+
 import { execFileSync, spawnSync } from "node:child_process";
 import { existsSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { cacheFolder, ensureVenv, findPython } from "../../dist/cli/demo/hermes-install.js";
+import { installFromCondaForge } from "../support/conda-forge.mjs";
 import { chosenReleases } from "./releases.mjs";
 
 const isPython = (python, version) =>
@@ -15,17 +17,7 @@ function pythonOf(version) {
   const prefix = join(cacheFolder(), `python-${version}`);
   const python = join(prefix, "bin/python");
   if (isPython(python, version)) return python;
-  const create = [
-    "create",
-    "--quiet",
-    "--yes",
-    "--prefix",
-    prefix,
-    "--override-channels",
-    "-c",
-    "conda-forge",
-  ];
-  spawnSync("micromamba", [...create, `python=${version}`], { stdio: ["ignore", "ignore", 2] });
+  installFromCondaForge(prefix, `python=${version}`);
   return isPython(python, version) ? python : undefined;
 }
 

@@ -63,6 +63,7 @@ export function deciderName({ kind, name }: Decider): string {
   if (kind === "rule") return t(`by ${name}`, "ルールで自動");
   if (kind === "source") return t(`answered in ${name}`, `${name} で回答`);
   if (kind === "supervisor") return t(`by the reviewing agent ${name}`, `審査エージェント ${name}`);
+  if (kind === "chat") return t(`by ${name}, on the chat service's word`, `${name} から（署名なし）`);
   return t(`by ${name}`, `${name} から`);
 }
 

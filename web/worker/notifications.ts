@@ -27,11 +27,17 @@ export async function receive(notice: Notice | undefined): Promise<void> {
       notice?.type === "test"
         ? t("Notifications work.", "通知が届きました。")
         : t("Tap to open.", "タップして開く");
-    return inTurn(() => show("Shōnin", { body, tag: "note", renotify: true }));
+    return inTurn((_, all) => replace(all, "Shōnin", { body, tag: "note", renotify: true }));
   }
   await inTurn((standing) => announce(notice, standing));
   // With the bridge out of reach, the notification simply stays.
   await correct(notice).catch(() => {});
+}
+
+/** Shows a notification in the place of any with its tag. Safari ignores the tag, and would pile them up. */
+function replace(standing: Notification[], title: string, options: ShowOptions): Promise<void> {
+  if (!hasButtons()) for (const old of standing) if (old.tag === options.tag) old.close();
+  return show(title, options);
 }
 
 /**
@@ -51,9 +57,7 @@ async function announce(notice: AskNotice, before: Notification[]): Promise<void
   const actions: ShowOptions["actions"] = [];
   if (key) actions.push({ action: key, title: t("Allow", "許可") + (key === "confirm" ? "…" : "") });
   if (hasButtons() && notice.canDeny) actions.push({ action: "deny", title: t("Deny", "やめて") });
-  // Safari ignores the tag, and would pile them up.
-  if (!hasButtons()) for (const notification of before) notification.close();
-  await show(titleOf(notice, t), {
+  await replace(before, titleOf(notice, t), {
     body: bodyOf(notice, t),
     tag: WAITING_TAG,
     data: {
@@ -80,7 +84,12 @@ async function correct(notice: AskNotice): Promise<void> {
     const notification = standing.find(({ tag }) => tag === WAITING_TAG);
     if (notification?.data.ask !== ask.id || isCurrent(notification.data, open)) return;
     const data: NotificationData = { ...notification.data, digest: null, key: null };
-    await show(outcomeOf(ask, t), { body: notification.body, tag: WAITING_TAG, data, silent: true });
+    await replace(standing, outcomeOf(ask, t), {
+      body: notification.body,
+      tag: WAITING_TAG,
+      data,
+      silent: true,
+    });
     setBadge(open.length);
   });
 }
@@ -138,7 +147,7 @@ async function answer(id: string, digest: string | null, choice: "once" | "deny"
     const t = await translator();
     const title = answered?.settledAt ? outcomeOf(answered, t) : failureOf(code, t);
     const body = t("Tap to see it.", "タップして確認");
-    await inTurn(() => show(title, { body, tag: `failed ${id}`, data: { ask: id } }));
+    await inTurn((_, all) => replace(all, title, { body, tag: `failed ${id}`, data: { ask: id } }));
   }
   if (answered) await pointToRest(answered).catch(() => {});
 }

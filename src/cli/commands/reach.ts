@@ -1,9 +1,10 @@
-import { Argument, type Command } from "commander";
+import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import { ShoninError } from "../../client/index.js";
 import { deviceAccess, withBridge } from "../../home/access.js";
 import { readIfPresent } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
-import type { ChatStatus } from "../../protocol/reach.js";
+import type { QuietHours } from "../../protocol/push.js";
+import type { ChatService, ChatStatus } from "../../protocol/reach.js";
 import { define } from "../define.js";
 import { listOr, span } from "../describe.js";
 import { qrCodeOf } from "../offer.js";
@@ -40,7 +41,7 @@ const chatWays: Ways = {
   addCommands: addChatCommands,
   list: async () =>
     (await (await chats()).listChats()).map((chat) => ({ ...chat, summary: summaryOf(chat) })),
-  off: async (name) => (await chats()).turnChatOff(name as ChatStatus["name"]),
+  off: async (name) => (await chats()).turnChatOff(name as ChatService),
 };
 
 export function addReachCommands(program: Command): void {
@@ -73,7 +74,7 @@ function addChatCommands(command: DefineWay): void {
     "Answer asks in Telegram, through a bot of your own. Send /newbot to @BotFather to get its token.",
     "shonin reach telegram --token-file bot.token",
   )
-    .requiredOption("--token-file <file>", "a file that holds the bot's token")
+    .option("--token-file <file>", "a file that holds the bot's token (default: the bot in use)")
     .option("--api-url <url>", "a Bot API server of your own")
     .action((_: Flags, self: Command) => telegram(self.optsWithGlobals()));
 
@@ -82,6 +83,20 @@ function addChatCommands(command: DefineWay): void {
     .option("--topic <name>", "the topic (default: the one in use, or else a random one)")
     .option("--buttons", "add Allow and Deny buttons, which anybody who knows the topic can press")
     .action((_: Flags, self: Command) => ntfy(self.optsWithGlobals()));
+
+  command("alerts", "Choose when a chat alerts you.", "shonin reach alerts telegram --quiet 22:00-07:00")
+    .addArgument(new Argument("<name>", "the chat service").choices(chatWays.names))
+    .option("--quiet <hours>", "hold alerts in these hours of this machine's time zone, or `off`", quietHours)
+    .addOption(new Option("--finished <state>", "whether to tell of finished turns").choices(["on", "off"]))
+    .action(async (name: ChatService, _: Flags, self: Command) => {
+      const flags: Flags & { quiet?: QuietHours | "off"; finished?: string } = self.optsWithGlobals();
+      const { quiet, finished } = flags;
+      const status = await (await chats()).chooseAlerts(name, {
+        quietHours: quiet === "off" ? null : quiet,
+        onFinished: finished === undefined ? undefined : finished === "on",
+      });
+      print(flags, status, summaryOf);
+    });
 
   command(
     "replies",
@@ -96,9 +111,9 @@ function addChatCommands(command: DefineWay): void {
     });
 }
 
-async function telegram(flags: Flags & { tokenFile: string; apiUrl?: string }): Promise<void> {
+async function telegram(flags: Flags & { tokenFile?: string; apiUrl?: string }): Promise<void> {
   const { CHAT_RISKS, setUpTelegram } = await chats();
-  const token = readIfPresent(flags.tokenFile);
+  const token = flags.tokenFile === undefined ? undefined : readIfPresent(flags.tokenFile);
   // The name is not repeated, since it may be the token itself.
   if (token === null)
     throw new ShoninError(
@@ -111,7 +126,8 @@ async function telegram(flags: Flags & { tokenFile: string; apiUrl?: string }): 
     ...(flags.json ? [] : [await qrCodeOf(offer.url)]),
     `Open ${offer.url} on your phone and press Start,`,
     `or send the bot ${paint("yellow", `/start ${offer.code}`)}`,
-    `The code works once, within ${span(Date.parse(offer.expiresAt) - Date.now())}. Shōnin has its own copy of the token, so you can delete the file.`,
+    `The code works once, within ${span(Date.parse(offer.expiresAt) - Date.now())}.`,
+    ...(token ? ["Shōnin has its own copy of the token, so you can delete the file."] : []),
   ];
   print(flags, offer, () => lines.join("\n"));
 }
@@ -121,7 +137,8 @@ async function ntfy(flags: Flags & { server?: string; topic?: string; buttons?: 
   note(CHAT_RISKS.ntfy);
   if (flags.topic) note("A topic that you choose may be guessed. Without --topic, it is a random one.");
   if (flags.buttons) await confirm(CHAT_RISKS.ntfyButtons, flags);
-  const { url } = await setUpNtfy(flags);
+  const { url, lastError } = await setUpNtfy(flags);
+  if (lastError) note(`ntfy is on, but does not work yet. ${lastError}`);
   const lines = [
     ...(flags.json ? [] : [await qrCodeOf(url)]),
     `In the ntfy app, subscribe to ${url}`,
@@ -141,11 +158,20 @@ async function turnRepliesOn(flags: Flags): Promise<ChatStatus> {
   return withBridge(access, (client) => client.call("reach.replies", { on: true }));
 }
 
-function summaryOf({ name, device, replies, lastError }: ChatStatus): string {
+function quietHours(value: string): QuietHours | "off" {
+  if (value === "off") return value;
+  const [, from, to] = /^((?:[01]\d|2[0-3]):[0-5]\d)-((?:[01]\d|2[0-3]):[0-5]\d)$/.exec(value) ?? [];
+  if (!from || !to) throw new InvalidArgumentError("Give hours such as 22:00-07:00, or off.");
+  return { from, to, timeZone: Intl.DateTimeFormat().resolvedOptions().timeZone };
+}
+
+function summaryOf({ name, device, replies, onFinished, quietHours: quiet, lastError }: ChatStatus): string {
   const nobody = name === "ntfy" ? "It only alerts." : "No chat is paired.";
   return [
     device ? `It answers as ${device.name} (${device.id}).` : nobody,
     ...(name === "telegram" && device ? [`Replies are ${replies ? "on" : "off"}.`] : []),
+    ...(quiet ? [`It is quiet from ${quiet.from} to ${quiet.to}, ${quiet.timeZone} time.`] : []),
+    ...(onFinished ? [] : ["It does not tell of finished turns."]),
     ...(lastError ? [lastError] : []),
   ].join(" ");
 }

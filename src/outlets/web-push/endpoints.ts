@@ -2,12 +2,13 @@ import { ECDH } from "node:crypto";
 import { ShoninError } from "../../protocol/errors.js";
 import { isListed } from "../../server/hosts.js";
 
+const APPLE = "*.push.apple.com";
 /** Those of Chrome, Firefox, Safari and Edge. */
 const PUSH_HOSTS = [
   "fcm.googleapis.com",
   "jmt17.google.com",
   "updates.push.services.mozilla.com",
-  "*.push.apple.com",
+  APPLE,
   "*.notify.windows.com",
 ];
 
@@ -23,6 +24,10 @@ export function checkEndpoint(endpoint: string, hosts: readonly string[] = PUSH_
       `${url.hostname} is not a known push service. To use it, list it under pushHosts in settings.json.`,
     );
   }
+}
+
+export function isApple(endpoint: string): boolean {
+  return isListed(new URL(endpoint).hostname, [APPLE]);
 }
 
 export function checkKeys({ p256dh, auth }: { p256dh: string; auth: string }): void {

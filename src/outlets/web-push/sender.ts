@@ -2,13 +2,16 @@ import { escapeLine } from "../../consent/index.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 import type { Notice } from "../../protocol/push.js";
 import type { Delivery, OutletNeeds } from "../outlet.js";
-import { checkEndpoint } from "./endpoints.js";
+import { proxyFor } from "../proxy.js";
+import { checkEndpoint, isApple } from "./endpoints.js";
 import type { Subscription, Subscriptions } from "./subscriptions.js";
 
 interface Push {
   notice(subscription: Subscription): Notice;
   /** The push service keeps it until then for a phone that is off. */
   expiresAtMs: number;
+  /** It replaces an undelivered push that has the same one. */
+  topic?: string;
 }
 
 interface Failure extends Delivery {
@@ -17,8 +20,8 @@ interface Failure extends Delivery {
 }
 
 const TIMEOUT_MS = 10_000;
-/** Apple refuses a contact at localhost, and a bridge with no public address has no other. */
-const NO_CONTACT = "mailto:shonin@example.com";
+/** Apple refuses a contact under a name that is not public, which the bridge's own address often is. */
+const DEFAULT_CONTACT = "https://example.com/shonin";
 
 /** Posts to the push services. */
 export class Sender {
@@ -42,14 +45,16 @@ export class Sender {
     const notice = push.notice(subscription);
     const { endpoint, p256dh, auth } = subscription;
     const { pushHosts, pushContact } = this.needs.settings;
-    const { publicUrl, reachable } = this.needs.addresses();
     let failure: Failure | null = null;
     try {
       checkEndpoint(endpoint, pushHosts);
       await sendNotification({ endpoint, keys: { p256dh, auth } }, JSON.stringify(notice), {
-        vapidDetails: { ...keys, subject: pushContact ?? (reachable ? publicUrl : NO_CONTACT) },
+        vapidDetails: { ...keys, subject: pushContact ?? DEFAULT_CONTACT },
         TTL: Math.min(86_400, Math.max(1, Math.ceil((push.expiresAtMs - Date.now()) / 1000))),
         urgency: "high",
+        // Apple refuses some topics.
+        topic: isApple(endpoint) ? undefined : push.topic,
+        proxy: proxyFor(endpoint),
         timeout: TIMEOUT_MS,
       });
     } catch (error) {

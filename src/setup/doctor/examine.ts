@@ -15,6 +15,7 @@ import { EXTRA } from "../setup.js";
 import { hermesHomesSetUp } from "../uninstall.js";
 import { checkAgents } from "./agents.js";
 import { checkAddresses, checkGateways } from "./bridge.js";
+import { checkChats } from "./chats.js";
 import { checkDevices } from "./devices.js";
 import { checkHermes } from "./hermes.js";
 import { checkModes } from "./modes.js";
@@ -80,6 +81,7 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
     await add("bridge", () => checkStart(home, usesHermes && hasRun));
     if (!hasNoBridge()) await add("bridge", () => checkBridge(home, gateway));
   }
+  if (!hasNoBridge()) await add("chats", () => checkChats(home));
   await add("agents", () => checkAgents(home, !hasNoBridge()));
   await add("file-modes", () => checkModes(home, secrets));
   if (flags.ping && !hasNoBridge()) await add("ping", () => ping(remote ?? {}, flags.wait, tell));

@@ -16,6 +16,8 @@ export interface Verified {
   head: string;
 }
 
+const CHAT_CHOICES = ["once", "deny", "answer"];
+
 /** Checks a chain link by link. It throws at the first entry that was changed or removed, and names it. */
 export class ChainVerifier {
   private readonly found: Verified;
@@ -61,6 +63,8 @@ export class ChainVerifier {
     for (const decision of decisions) {
       if (decision.by.kind === "rule" && !this.hasRulesFor(decision))
         return "no device made the rule that answered it";
+      if (decision.by.kind === "chat" && (decision.grant || !CHAT_CHOICES.includes(decision.choice)))
+        return "no chat can make that choice";
       if (decision.by.kind !== "device") continue;
       if (!this.isProved(decision, record)) return "a device's signature does not cover it";
       this.found.signatures++;
@@ -68,7 +72,7 @@ export class ChainVerifier {
     const retried = decisions.findLast(({ choice }) => choice === "retry");
     if (!isDeepStrictEqual(ask.retriedBy, retried?.by ?? null))
       return "its retry is not the one that was signed";
-    if (ask.by?.kind !== "device" && ask.by?.kind !== "rule") return undefined;
+    if (ask.by?.kind !== "device" && ask.by?.kind !== "rule" && ask.by?.kind !== "chat") return undefined;
     const winner = decisions.find(({ id }) => id === record.winner);
     const agrees =
       winner?.by.kind === ask.by.kind &&
@@ -77,7 +81,8 @@ export class ChainVerifier {
       winner.text === ask.text &&
       isDeepStrictEqual(winner.grant, ask.grant) &&
       ask.state === (ask.choice ? STATE_AFTER[ask.choice] : "handed_back");
-    return agrees ? undefined : "its outcome is not the one that the device signed";
+    if (agrees) return undefined;
+    return `its outcome is not the one that the ${ask.by.kind === "chat" ? "chat gave" : "device signed"}`;
   }
 
   private faultInChange(change: ChangeRecord): string | undefined {

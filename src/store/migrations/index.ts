@@ -5,6 +5,7 @@ import progress from "./004-progress.js";
 import rights from "./005-rights.js";
 import rules from "./006-rules.js";
 import sessions from "./007-sessions.js";
+import chats from "./008-chats.js";
 
 /** `user_version` counts those applied. A released migration is never edited: add the next one. */
-export const migrations: readonly string[] = [core, push, passkeys, progress, rights, rules, sessions];
+export const migrations: readonly string[] = [core, push, passkeys, progress, rights, rules, sessions, chats];

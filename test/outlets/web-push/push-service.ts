@@ -51,15 +51,17 @@ export class Mailbox {
 
 /** A push service on loopback that checks VAPID and decrypts. A bridge trusts it through `env`. */
 export class PushService {
-  env!: { NODE_EXTRA_CA_CERTS: string };
+  env!: Record<string, string>;
   private server!: Server;
   private readonly folder = scratchFolder();
   private readonly mailboxes = new Map<string, Mailbox>();
 
-  static async start() {
-    const service = new PushService();
-    const { pem, file } = await testCertificate(service.folder, ["127.0.0.1"]);
-    service.env = { NODE_EXTRA_CA_CERTS: file };
+  private constructor(private readonly host: string) {}
+
+  static async start(host = "127.0.0.1") {
+    const service = new PushService(host);
+    const { pem, file } = await testCertificate(service.folder, [host]);
+    service.env = { NODE_EXTRA_CA_CERTS: file, no_proxy: "127.0.0.1" };
     service.server = createServer({ cert: pem, key: pem }, async (request, response) => {
       const mailbox = service.mailboxes.get(request.url ?? "");
       const [status, body] = (await mailbox?.take(request.headers, await buffer(request))) ?? [404];
@@ -70,7 +72,7 @@ export class PushService {
   }
 
   get origin() {
-    return `https://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return `https://${this.host}:${(this.server.address() as AddressInfo).port}`;
   }
 
   mailbox() {

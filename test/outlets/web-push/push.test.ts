@@ -39,10 +39,9 @@ test("a push is encrypted, signed with the bridge's key, urgent, and kept no lon
   expect(vapid).toMatchObject({
     ...(await phone.call("push.key", {})),
     aud: service.origin,
-    sub: "https://bridge.test",
+    sub: "https://example.com/shonin",
   });
-  expect(headers).toMatchObject({ urgency: "high", "content-encoding": "aes128gcm" });
-  expect(headers.topic).toBeUndefined();
+  expect(headers).toMatchObject({ urgency: "high", "content-encoding": "aes128gcm", topic: "waiting" });
   expect(Number(headers.ttl)).toBeGreaterThan(200);
   expect(Number(headers.ttl)).toBeLessThanOrEqual(300);
 });
@@ -62,6 +61,8 @@ test("a finished turn is pushed with its task and last message, to the devices t
       message: expect.stringMatching(/^It broke. API_TOKEN=\[secret:\w+\]$/),
     },
   });
+  // A topic of its own, so that it cannot replace the push about what waits.
+  expect(told.mailbox.pushes[0].headers.topic).toMatch(/^[0-9a-f]{32}$/);
   expect(await bare.mailbox.next()).toMatchObject({ type: "finished", text: null });
   await finishTurn("two", "stopped", "");
   await raise("ls");

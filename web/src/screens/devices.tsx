@@ -44,7 +44,7 @@ interface RowProps {
   onRevoked(remains: Remains | undefined): void;
 }
 
-function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowProps): VNode {
+function DeviceRow({ device: { id, role, name, online, createdAt }, onRevoked }: RowProps): VNode {
   const [mode, setMode] = useState<"shown" | "renaming" | "revoking">("shown");
   const action = useAction();
   useShift(mode);
@@ -60,6 +60,7 @@ function DeviceRow({ device: { id, name, online, createdAt }, onRevoked }: RowPr
     action.run(() => client.call("devices.rename", { id, name }).then(() => setMode("shown")));
   };
   const facts = [
+    role === "chat" && t("Chat app", "チャットアプリ"),
     isMe ? t("This device", "この端末") : online && isOnline.value && t("Online", "接続中"),
     t(`Paired ${moment(createdAt)}`, `${moment(createdAt)} に登録`),
   ];

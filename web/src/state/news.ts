@@ -13,8 +13,8 @@ export function followPairings(client: ShoninClient): void {
     if (offer.value?.expiresAt !== expiresAt) offer.value = null;
   });
   client.on("device", ({ change, device }) => {
-    if (change !== "paired" || device.role !== "device") return;
-    offer.value = null;
+    if (change !== "paired" || (device.role !== "device" && device.role !== "chat")) return;
+    if (device.role === "device") offer.value = null;
     newcomer.value = device;
   });
 }

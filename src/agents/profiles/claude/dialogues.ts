@@ -56,7 +56,7 @@ function isQuestion(value: unknown): value is ClaudeQuestion {
 async function reviewPlan(input: Input, put: Put): Promise<Permission | null> {
   if (typeof input.plan !== "string" || !input.plan.trim()) return null;
   const text = `Start on this plan?\n\n${input.plan}`;
-  const outcome = await put({ question: { text, options: PLAN_OPTIONS, freeText: true } });
+  const outcome = await put({ question: { text, options: PLAN_OPTIONS, freeText: true, approves: true } });
   const refused = "did not approve the plan, so keep planning";
   if (outcome.state !== "answered") return denial(outcome, refused);
   if (outcome.option === 0) return { behavior: "allow", updatedInput: input };
