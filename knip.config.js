@@ -13,7 +13,7 @@ export default {
         "bench/{run,device,echo}.mjs",
         "examples/*.mjs",
         "test/**/*.mjs",
-        "scripts/{start,test,count-reporter}.mjs",
+        "scripts/{start,global,test,count-reporter}.mjs",
       ],
       project: ["{src,web,test,bench,scripts,examples}/**/*.{ts,tsx,mjs}"],
     },

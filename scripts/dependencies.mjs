@@ -1,6 +1,6 @@
-// Installs node_modules. No package needs its install script.
+// Installs node_modules, and builds. No package needs its install script.
 import { existsSync, lstatSync, readFileSync } from "node:fs";
-import { run } from "./run.mjs";
+import { run, step } from "./run.mjs";
 
 const packagesIn = (path) => (existsSync(path) ? JSON.parse(readFileSync(path, "utf8")).packages : {});
 
@@ -20,6 +20,20 @@ export async function fetchPackages() {
     );
     return;
   }
-  console.error("Installing the npm packages.");
-  await run("npm", ["ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]);
+  // A script inherits the options of the npm that runs it, which may be installing somewhere else.
+  const here = [
+    "--prefix",
+    process.cwd(),
+    "--global=false",
+    "--location=project",
+    "--install-links=false",
+    "--dry-run=false",
+  ];
+  const flags = [...here, "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"];
+  await step("Installing the npm packages", () => run("npm", ["ci", ...flags]));
+}
+
+export async function fetchAndBuild() {
+  await fetchPackages();
+  await step("Building", () => run(process.execPath, ["scripts/build.mjs"]));
 }

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
 
-/** Each program leads a process group, so that a compiler that it started ends with it. */
+/** Each program leads a process group, so that whatever it started ends with it. */
 const running = new Set();
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 
@@ -17,7 +17,7 @@ export function releaseSignals() {
 }
 
 /**
- * Runs a program to its end, and rejects if it fails. Its output is kept for the error,
+ * Runs a program to its end, and gives its standard output or rejects. Its output is kept for the error,
  * so that programs which run side by side do not mix theirs, unless `live` is set.
  */
 export function run(command, args, { live = false, env = {} } = {}) {
@@ -29,10 +29,14 @@ export function run(command, args, { live = false, env = {} } = {}) {
   running.add(child);
   const output = [];
   for (const stream of [child.stdout, child.stderr]) stream?.on("data", (chunk) => output.push(chunk));
+  let stdout = "";
+  child.stdout?.on("data", (chunk) => {
+    stdout += chunk;
+  });
   return new Promise((resolve, reject) => {
     child.once("error", reject).once("close", (code, signal) => {
       running.delete(child);
-      if (code === 0) return resolve();
+      if (code === 0) return resolve(stdout);
       const line = [command, ...args].join(" ");
       reject(new Error(`\`${line}\` ended with ${signal ?? code}.\n${Buffer.concat(output)}`.trimEnd()));
     });
@@ -44,4 +48,19 @@ export function succeeds(command, args) {
     () => true,
     () => false,
   );
+}
+
+/** Says what is being done, and every ten seconds that it still is. */
+export async function step(what, work) {
+  console.error(`${what}.`);
+  const started = Date.now();
+  const ticking = setInterval(
+    () => console.error(`  ${what}: ${Math.round((Date.now() - started) / 1000)} s so far.`),
+    10_000,
+  );
+  try {
+    return await work();
+  } finally {
+    clearInterval(ticking);
+  }
 }

@@ -1,4 +1,5 @@
-// The package as a stranger gets it: packed from a copy of the tree, and installed outside the checkout.
+// The package as a stranger gets it: installed from a copy of the tree, with scripts off and no compiler on PATH.
+
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -11,6 +12,7 @@ import { freePort, ScratchGateway } from "../../src/cli/demo/gateway.js";
 import { shell } from "../../src/cli/demo/scripted-model.js";
 import { readAddress } from "../../src/home/address.js";
 import { packageRoot } from "../../src/home/paths.js";
+import { findProgram } from "../../src/home/programs.js";
 import { updateSettings } from "../../src/home/settings.js";
 import { cli, run, scratchFolders } from "../setup/support.js";
 import { testCertificate } from "../support/certificate.js";
@@ -34,10 +36,21 @@ beforeAll(async () => {
   for (const args of [["init"], ["add", "."], ["commit", "-m", "test"]])
     await must("git", [...identity, ...args], source);
   fs.symlinkSync(join(packageRoot, "node_modules"), join(source, "node_modules"));
-  const tarball = (await must("npm", ["pack", "--silent"], source)).trim();
-  const flags = ["--ignore-scripts", "--prefer-offline", "--no-audit", "--no-fund"];
-  const online = { ...process.env, NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS };
-  await must("npm", ["install", "--global", "--prefix", prefix, ...flags, `./${tarball}`], source, online);
+  const tools = scratch();
+  fs.symlinkSync(process.execPath, join(tools, "node"));
+  for (const name of ["npm", "sh"]) fs.symlinkSync(findProgram(name), join(tools, name));
+  const env = {
+    ...process.env,
+    PATH: tools,
+    npm_config_ignore_scripts: "true",
+    NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS,
+  };
+  await must(
+    join(tools, "npm"),
+    ["run", "global", "--", "--prefix", prefix, "--prefer-offline"],
+    source,
+    env,
+  );
 }, 600_000);
 
 test("the package holds the plugin and the SDK, and no tests or sources", async () => {
@@ -48,6 +61,14 @@ test("the package holds the plugin and the SDK, and no tests or sources", async 
   expect(await must(process.execPath, ["--input-type=module", "-e", script], join(prefix, "lib"))).toBe(
     "function\n",
   );
+});
+
+test("it is a copy of at most 80 MB, whose terminal library works though no script has run", async () => {
+  expect(fs.lstatSync(installed).isSymbolicLink()).toBe(false);
+  expect(Number.parseInt(await must("du", ["-sk", installed], prefix), 10) * 1024).toBeLessThan(80e6);
+  const script =
+    'require("node-pty").spawn("/bin/sh", ["-c", "exit 7"], {}).onExit(({ exitCode }) => console.log("ended " + exitCode))';
+  expect(await must(process.execPath, ["-e", script], installed)).toBe("ended 7\n");
 });
 
 test("set up for a gateway with a bare PATH, it carries an ask, and doctor follows every step", async () => {
@@ -162,25 +183,30 @@ test("a profile's gateway uses a bridge that the systemd unit runs under another
   expect(await complaints(shonin)).toEqual({ code: 1, "bridge-token": "error" });
 });
 
-test("npm start offers to set up a Hermes that it finds, then runs the bridge until npm is stopped", async () => {
+test("npm start leads to init, and still takes the flags that only setup has", async () => {
   const [hermesHome, home] = [scratch(), scratch()];
   fs.writeFileSync(join(hermesHome, "config.yaml"), "model: mine\n");
   const options = { cwd: source, env: { ...process.env, HERMES_HOME: hermesHome, SHONIN_HOME: home } };
-  expect(await run("npm", ["start"], options)).toMatchObject({
+  expect(await run("npm", ["start", "--", "--agents", "hermes"], options)).toMatchObject({
     code: 2,
+    stdout: expect.stringContaining("Found Hermes"),
     stderr: expect.stringMatching(/--demo.*This will change/s),
   });
   expect(fs.readdirSync(hermesHome)).toEqual(["config.yaml"]);
 
-  const npm = spawn("npm", ["start", "--", "--yes", "--port", "0"], options);
-  onTestFinished(() => void npm.kill());
+  const npm = spawn("npm", ["start", "--", "--yes", "--port", "0", "--gate", "write_file"], options);
+  onTestFinished(() => {
+    npm.kill();
+    const bridge = readAddress(home);
+    if (bridge) process.kill(bridge.pid, "SIGKILL");
+  });
   let output = "";
   npm.stdout.on("data", (chunk) => (output += chunk));
   await expect.poll(() => output, { timeout: 100_000 }).toContain("#pair=");
-  expect(fs.existsSync(join(hermesHome, "plugins/shonin"))).toBe(true);
-  expect(readAddress(home)).not.toBeNull();
+  expect(fs.readFileSync(join(hermesHome, "config.yaml"), "utf8")).toContain("write_file");
   npm.kill();
-  await expect.poll(() => readAddress(home)).toBeNull();
+  // The stream closes only once `init`, which shares it, has ended too.
+  await once(npm.stdout, "close");
 });
 
 async function givenGateway(under = "") {
