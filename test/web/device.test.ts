@@ -505,6 +505,8 @@ test("with several gateways, the chat goes to the one that was picked", async ()
   await inspect(page, "gateway-picker");
   await button(page, "送信").tap();
   await expect.poll(() => work.received).toMatchObject([{ request: { op: "send", text: "hello" } }]);
+  work.send({ type: "reply", id: work.received[0].id, result: {} });
+  await expect.poll(() => page.getByPlaceholder("メッセージ").inputValue()).toBe("");
 });
 
 test("a chat with more than 200 lines has a way back to its first", async () => {
