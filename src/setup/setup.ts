@@ -70,13 +70,13 @@ export async function applySetup(options: SetupOptions): Promise<void> {
 const MEANINGS = {
   send_sessions:
     "The prompts, replies and tool calls of every Hermes conversation, and the output of the calls that you allow, " +
-    "will be sent to the bridge and your devices, with secrets masked. --asks-only leaves this off.",
+    "will be sent to the bridge and your devices, with secrets masked. `shonin setup --asks-only` switches this off.",
   ask_unattended:
     "Webhooks, cron jobs, `hermes chat -q` and kanban workers will wait for your answer where Hermes would " +
-    "block a call. --no-ask-unattended leaves this off.",
+    "block a call. `shonin setup --no-ask-unattended` switches this off.",
   answer_where_safe:
     "A device can answer the asks of Telegram, and of chat platforms without buttons. " +
-    "--no-answer-everywhere leaves this off.",
+    "`shonin setup --no-answer-everywhere` switches this off.",
 };
 
 function explained(line: string): string[] {
