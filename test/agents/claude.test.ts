@@ -258,7 +258,7 @@ describe("claude in a terminal", () => {
     };
     const work = async (terminal) => {
       const ask = await waitingAsk(phone, "Boil the water");
-      expect(ask.offered).toEqual(["answer", "deny"]);
+      expect(ask).toMatchObject({ offered: ["answer", "deny"], card: { approves: true } });
       await phone.decide(ask, { choice: "answer", text: "warm the pot first" });
       await phone.decide(await waitingAsk(phone, "Boil the water"), { choice: "answer", text: "1" });
       await terminal.shows("ALLDONE");

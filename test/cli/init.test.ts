@@ -1,4 +1,5 @@
 // The first run, as a person and as a script.
+
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -6,6 +7,7 @@ import { deviceKeyOf, generateKeyPair, pair } from "../../src/client/index.js";
 import { readSettings } from "../../src/home/settings.js";
 import { target } from "../agents/support.js";
 import { machine, withManager } from "../launch/support.js";
+import { BotApi } from "../outlets/chats/bot-api.js";
 import { snapshot } from "../setup/support.js";
 import { ScratchAgent } from "../support/agents.js";
 import { launchBrowser } from "../support/browser.js";
@@ -118,4 +120,15 @@ test("it changes nothing without consent or with wrong flags, and goes on past o
     code: 1,
     stderr: expect.stringContaining("No device was paired in time"),
   });
+});
+
+test("with a bot's token, it ends once the test ask is answered in the chat", async () => {
+  const [{ root, bridge, env }, api] = await Promise.all([machine(), BotApi.start()]);
+  onTestFinished(() => api.close());
+  writeFileSync(join(root, "token"), api.token);
+  const flags = ["--yes", "--json", "--token-file", join(root, "token"), "--api-url", api.url];
+  const { output, exited } = spawnCli(bridge.home, ["init", "--no-agents", ...flags], { env });
+  api.say(`/start ${await until(() => /\?start=(\w+)/.exec(output.stderr)?.[1])}`);
+  await api.press(await api.message("Nothing will run"), "Allow");
+  expect([await exited, JSON.parse(output.stdout).answered]).toEqual([0, true]);
 });

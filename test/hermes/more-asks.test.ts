@@ -215,7 +215,11 @@ describe("a question", () => {
     await stack.finished(conversation);
     await stack.begin("chat", "/new", chat);
     const ask = await stack.ask(conversation);
-    expect(ask).toMatchObject({ kind: "question", via: ["send_slash_confirm"], card: { freeText: false } });
+    expect(ask).toMatchObject({
+      kind: "question",
+      via: ["send_slash_confirm"],
+      card: { freeText: false, approves: true },
+    });
     const lasting = stack.phone.decide(ask, { choice: "answer", text: "always" });
     await expect(lasting).rejects.toMatchObject({ code: "not_offered" });
     expect((await stack.phone.decide(ask, { choice: "answer", text })).state).toBe("answered");

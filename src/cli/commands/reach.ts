@@ -168,7 +168,7 @@ function quietHours(value: string): QuietHours | "off" {
 function summaryOf({ name, device, replies, onFinished, quietHours: quiet, lastError }: ChatStatus): string {
   const nobody = name === "ntfy" ? "It only alerts." : "No chat is paired.";
   return [
-    device ? `It answers as ${device.name} (${device.id}).` : nobody,
+    device ? `It answers as ${device.name}, whose id is ${device.id}.` : nobody,
     ...(name === "telegram" && device ? [`Replies are ${replies ? "on" : "off"}.`] : []),
     ...(quiet ? [`It is quiet from ${quiet.from} to ${quiet.to}, ${quiet.timeZone} time.`] : []),
     ...(onFinished ? [] : ["It does not tell of finished turns."]),

@@ -61,7 +61,10 @@ export const RISKS: Record<RiskLevel, Bilingual> = {
 
 export const LIMITS: Record<ChatLimit, Bilingual> = {
   cut: both("It is not shown in full here.", "ここでは全体を表示できません。"),
-  grave: both("It is too grave to be let through from a chat.", "重大な操作のため、チャットでは通せません。"),
+  grave: both(
+    "A chat cannot allow a call of this kind.",
+    "この種類の呼び出しは、チャットでは許可できません。",
+  ),
   approval: both(
     "A chat cannot approve a plan or a confirmation.",
     "計画や確認は、チャットでは承認できません。",

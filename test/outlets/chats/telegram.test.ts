@@ -209,6 +209,15 @@ test("a finished turn is told, and a reply to that message continues it, once, i
   program.close();
 });
 
+test("a card gets a reminder, while an ask whose person is at the desk is held", async () => {
+  const source = sourceOf(bridge);
+  await raise(source, phone, "ls at-the-desk", { atDesk: true });
+  await raise(source, phone, "ls soon-over", { waitMs: 6000 });
+  const card = await api.message("soon-over");
+  expect(await api.message("Still waiting")).toMatchObject({ repliesTo: card.message_id, silent: false });
+  expect(JSON.stringify(api.messages)).not.toContain("at-the-desk");
+});
+
 test("quiet hours hold a card until they end", async () => {
   const at = (hours) => new Date(Date.now() + hours * 3_600_000).toISOString().slice(11, 16);
   const quiet = ["reach", "alerts", "telegram", "--quiet", `${at(-1)}-${at(1)}`];
@@ -250,7 +259,6 @@ test("after a crash no card is sent twice, one that was not sent is, and a press
   const before = await raise(source, phone, "ls before-the-crash");
   const card = await api.message("before-the-crash");
   api.broken.set("sendMessage", "fails");
-  await phone.decide((await raise(source, phone, "ls filler")).ask, { choice: "deny" });
   await raise(source, phone, "ls never-sent");
   await until(async () => (await status()).lastError);
   logged += bridge.served?.output.stderr;
