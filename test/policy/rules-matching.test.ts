@@ -53,6 +53,14 @@ describe("an allow", () => {
     expect(allowedAmong(rules, calls)).toEqual(calls);
   });
 
+  test("that is for low risk covers no call whose card says more, and is not suggested for one", () => {
+    const calls = ["rm debug.log", "rm src/old.ts", "rm -rf /tmp/scratch-1"];
+    expect(allowedAmong([allow("rm", { onlyLow: true })], calls)).toEqual(["rm debug.log"]);
+    const promisesLow = (call) =>
+      adviceOn(setOf([]), caseOf(call)).suggestedRules[0].reach.en.includes("low risk");
+    expect(calls.map(promisesLow)).toEqual([true, false, false]);
+  });
+
   test("covers nothing else", () => {
     const calls = [
       ...[

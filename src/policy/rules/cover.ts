@@ -36,8 +36,14 @@ export function coverageOf(rules: readonly Compiled[], subject: Case): Coverage 
   return coverage;
 }
 
+/** As a card would rate the step: what it does is harmless, and so is where it does it. */
 export function isLow(step: Step): boolean {
-  return EFFECTS[step.effect].level === "low" && (step.command !== null || step.concerns.length === 0);
+  return isMild(step) && step.concerns.length === 0;
+}
+
+/** What it does is harmless, wherever it does it. */
+export function isMild({ effect }: Step): boolean {
+  return EFFECTS[effect].level === "low";
 }
 
 /** The calls that a rule covers only if it names them. */
@@ -170,7 +176,7 @@ function obstacleInStep(rule: Compiled, step: Step): Obstacle | undefined {
   const { onlyLow, onlyPlain } = rule.terms;
   if (onlyLow && !isLow(step)) return "riskier";
   const isOtherForm = rule.step
-    ? step.form?.apart && step.form !== rule.step.form && !isLow(step)
+    ? step.form?.apart && step.form !== rule.step.form && !isMild(step)
     : step.effect === "changes";
   if (onlyPlain && isOtherForm) return "riskier";
   return step.variables.every((variable) => isHarmless(variable) || rule.step?.variables.includes(variable))

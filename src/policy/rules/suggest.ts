@@ -8,7 +8,7 @@ import { commandLineOf } from "../../consent/kinds.js";
 import { INTERPRETER, SHELL } from "../../consent/shell/programs.js";
 import type { RuleTerms, SuggestedRule } from "../../protocol/rule-terms.js";
 import { type Compiled, compile } from "./compile.js";
-import { type Case, coverageOf, isLow, type Miss, needsNaming } from "./cover.js";
+import { type Case, coverageOf, isLow, isMild, type Miss, needsNaming } from "./cover.js";
 import { reachOfAll } from "./reach.js";
 
 type Subject = Omit<RuleTerms, "action">;
@@ -122,7 +122,7 @@ function commandFor(step: Step): string | undefined {
     return undefined;
   // A rule for a riskier form, or for a program that may be a runner, has to spell the whole command out.
   const isWhole =
-    (form?.apart && form.with && !isLow(step)) ||
+    (form?.apart && form.with && !isMild(step)) ||
     paths.some(({ sensitive }) => sensitive) ||
     (!form && signature.length === 1 && !signature[0]?.includes("/"));
   const outer = wrappers.filter(
