@@ -7,6 +7,7 @@ export default {
   workspaces: {
     ".": {
       entry: [
+        "src/cli/hook.cts",
         "web/src/main.tsx",
         "web/worker/sw.ts",
         "web/vite.config.ts",

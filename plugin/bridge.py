@@ -19,7 +19,8 @@ _USUAL_FOLDERS = (
 )
 # The gateway's environment holds its providers' keys, which the bridge has no use for.
 _INHERITED = re.compile(
-    r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_\w+|NODE_EXTRA_CA_CERTS|(?i:https?_proxy|no_proxy)"
+    r"PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_LOG_LEVEL|NODE_EXTRA_CA_CERTS|"
+    r"(?i:https?_proxy|no_proxy)"
 )
 _RETRY_SECONDS = 5.0
 _STARTING_SECONDS = 15.0

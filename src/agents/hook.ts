@@ -1,13 +1,12 @@
 // `shonin hook`: one request on standard input, one decision on standard output. Its caller handles failure.
 import { isUtf8 } from "node:buffer";
 import { writeSync } from "node:fs";
-import { shoninHome } from "../home/paths.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { isObject, parseJson } from "../protocol/parse.js";
 import { type BridgeFlags, openSource } from "./access.js";
 import { askFor } from "./hook-ask.js";
-import { Markers } from "./markers.js";
+import { markersFor } from "./markers.js";
 import type { AgentProfile, Input } from "./profile.js";
 
 export interface HookFlags extends BridgeFlags {
@@ -51,10 +50,7 @@ export async function runHook(
     const { reportTurn } = await import("./desk/attendant.js");
     return reportTurn(profile, payload, { event: event.news, turn: event.turn }, flags);
   }
-  // Without sessions, an agent that has only the hook that asks will never say that the tool ran.
-  const willHear = flags.sessions || profile.install.events.length > 1;
-  const markers =
-    event.identity && willHear ? new Markers(flags.home ?? shoninHome(), event.identity) : undefined;
+  const markers = markersFor(profile, event, flags);
   if (event.type === "permission") {
     whenNobodyListens(abort);
     return askFor({ profile, payload, use: event.use, markers, flags, stopped: stop.signal }, reply);

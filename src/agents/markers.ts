@@ -1,9 +1,12 @@
 // An agent names no call in a permission request, and does not tell the hook of a Yes in its terminal.
 // So the hook leaves a marker on this host, by which the hook for the finished tool finds the ask.
+
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { toJson } from "../consent/json.js";
+import { shoninHome } from "../home/paths.js";
+import type { AgentProfile } from "./profile.js";
 
 /**
  * In the order in which a finished call is put down to them, when several calls were the same.
@@ -13,6 +16,15 @@ const STAGES = ["released", "waiting", "denied"] as const;
 type Stage = (typeof STAGES)[number];
 
 const KEPT_MS = 2 * 86_400_000;
+
+/** Undefined if no hook will say that the tool ran. Without sessions, some agents have only the hook that asks. */
+export function markersFor(
+  { install }: AgentProfile,
+  { identity }: { identity?: unknown[] },
+  { home = shoninHome(), sessions }: { home?: string; sessions?: boolean },
+): Markers | undefined {
+  return identity && (sessions || install.events.length > 1) ? new Markers(home, identity) : undefined;
+}
 
 /** The markers of one call. Each is an empty file, named `CALL.TIME.REQUEST.STAGE`. */
 export class Markers {

@@ -22,7 +22,15 @@ export interface SourceOptions {
 export type SourceRequest = ({ call: Call } | { question: Question }) &
   Pick<
     Raise,
-    "conversation" | "session" | "canHandBack" | "needsDevice" | "via" | "partOf" | "tellsResult" | "atDesk"
+    | "conversation"
+    | "session"
+    | "canHandBack"
+    | "needsDevice"
+    | "via"
+    | "partOf"
+    | "tellsResult"
+    | "atDesk"
+    | "onlyAtOnce"
   > & {
     /** The request id. A new one is made unless given. */
     id?: string;
@@ -190,6 +198,7 @@ export class ShoninSource {
       partOf: request.partOf,
       tellsResult: request.tellsResult,
       atDesk: request.atDesk,
+      onlyAtOnce: request.onlyAtOnce,
     };
   }
 

@@ -13,6 +13,7 @@ export function homeFiles(home: string) {
     database: join(home, "shonin.db"),
     lock: join(home, "bridge.lock"),
     startLock: join(home, "start.lock"),
+    hookSocket: join(home, "hook.sock"),
     launcher: join(home, "bin/shonin"),
     address: join(home, "bridge.json"),
     settings: join(home, "settings.json"),

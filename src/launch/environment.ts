@@ -1,6 +1,6 @@
 /** How the bridge reaches push services and chats. */
 const NETWORK = /^(?:NODE_EXTRA_CA_CERTS|HTTPS?_PROXY|https?_proxy|NO_PROXY|no_proxy)$/;
-const BASICS = /^(?:PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_\w+)$/;
+const BASICS = /^(?:PATH|HOME|USER|LANG|LC_\w+|TZ|TMPDIR|LD_LIBRARY_PATH|SHONIN_LOG_LEVEL)$/;
 
 type Environment = Record<string, string>;
 

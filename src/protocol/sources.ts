@@ -30,11 +30,17 @@ const Raise = Named.extend({
   partOf: z
     .object({ session: z.string().min(1).max(1000), repo: Fact, branch: Fact })
     .optional()
-    .describe("The session of which `source.turn` tells. A subagent names its parent's."),
+    .describe(
+      "The session of which `source.turn` tells. A subagent names its parent's. With no branch, it keeps the one that it has.",
+    ),
   tellsResult: z.boolean().optional().describe("If the call is allowed, `source.result` will follow."),
   atDesk: z.boolean().optional().describe("The person has just typed at the agent, so the alert waits 30 s."),
   canHandBack: z.boolean().optional().describe("The source has a prompt of its own to fall back on."),
   needsDevice: z.boolean().optional().describe("End at once if no device is paired."),
+  onlyAtOnce: z
+    .boolean()
+    .optional()
+    .describe("Unless a rule or a grant answers it, fail with `not_possible` and raise nothing."),
   fromSupervisor: z.boolean().optional().describe("It is a supervising agent's own, so none may answer it."),
   via: z
     .enum(["hook", "mcp", "cli", "sdk"])

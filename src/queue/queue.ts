@@ -4,7 +4,7 @@ import { Emitter } from "../protocol/emitter.js";
 import { ShoninError } from "../protocol/errors.js";
 import { mayAnswer } from "./may-answer.js";
 import { OpenAsks } from "./open-asks.js";
-import type { AskStore, Insight, Policy } from "./ports.js";
+import type { AskStore, Insight, Policy, Ruling } from "./ports.js";
 import type { AskDraft, AskRecord, Decision, Outcome, Progress } from "./record.js";
 import { sessionName } from "./sessions.js";
 import { abandoned, changed, isProvisional, raised, relaying, settled } from "./transitions.js";
@@ -31,6 +31,8 @@ interface Change {
   /** Runs once the change is committed, ahead of the listeners. */
   first: ((record: AskRecord) => void) | undefined;
 }
+
+export const NEEDS_PERSON = "No rule or grant answers this at once, so it was not raised.";
 
 /** Arrivals kept for asks whose report has not come yet. */
 const EARLY_ARRIVALS = 1000;
@@ -98,7 +100,7 @@ export class AskQueue extends Emitter<QueueEvents> {
    * `checkRepeat` may throw to refuse a key that is known.
    */
   raise(
-    draft: AskDraft & { insight?: Insight },
+    draft: AskDraft & { insight?: Insight; onlyAtOnce?: boolean },
     checkRepeat?: (known: AskRecord) => void,
   ): Promise<{ record: AskRecord; isNew: boolean }> {
     return this.writer.add(() => {
@@ -113,6 +115,10 @@ export class AskQueue extends Emitter<QueueEvents> {
       // An ask that was given up for lost, and waits after all, needs a new card.
       if (known && !isProvisional(known)) return { record: known, isNew: false };
       this.open.checkRoomFor(draft);
+      // It is tried with no place in the order, so that a refusal uses none up.
+      const does = draft.onlyAtOnce && this.rulingOn(raised(draft, "", 0, Date.now()), draft.insight)?.does;
+      if (draft.onlyAtOnce && does !== "allow" && does !== "deny")
+        throw new ShoninError("not_possible", NEEDS_PERSON);
       return { record: this.saveNew(this.create(draft), draft.insight), isNew: true };
     });
   }
@@ -264,27 +270,30 @@ export class AskQueue extends Emitter<QueueEvents> {
     return raised({ ...draft, via }, `a${seq}-${randomUUID().slice(0, 8)}`, seq, Date.now());
   }
 
-  /** Saves a new ask as the first ruling that stands leaves it. */
-  private saveNew(record: AskRecord, insight: Insight | undefined): AskRecord {
+  /** The first ruling that stands. It changes nothing. */
+  private rulingOn(record: AskRecord, insight: Insight | undefined): Ruling | undefined {
     for (const policy of this.needs.policies) {
       const ruling = policy.consider(record, insight?.facts);
-      if (ruling?.does === "ask") {
-        ruling.spend?.();
-        break;
-      }
+      if (ruling?.does === "ask") return ruling;
       const choice = ruling?.does === "deny" ? "deny" : "once";
       if (!ruling || !this.isInForce(ruling.by) || !mayAnswer(ruling.by, record, choice)) continue;
-      if (ruling.does === "hold") {
-        return this.save(changed(this.advised(record, insight), { holder: "supervisor" }), ruling.take);
-      }
-      if (!record.ask.offered.includes(choice)) continue;
-      const { by, rules, text = null } = ruling;
-      ruling.spend?.();
-      return this.save(
-        relaying(record, { id: randomUUID(), choice, grant: null, text, by, rules, proof: null }),
-      );
+      if (ruling.does === "hold" || record.ask.offered.includes(choice)) return ruling;
     }
-    return this.save(this.advised(record, insight));
+    return undefined;
+  }
+
+  /** Saves a new ask as its ruling leaves it. */
+  private saveNew(record: AskRecord, insight: Insight | undefined): AskRecord {
+    const ruling = this.rulingOn(record, insight);
+    if (ruling?.does === "hold")
+      return this.save(changed(this.advised(record, insight), { holder: "supervisor" }), ruling.take);
+    ruling?.spend?.();
+    if (!ruling || ruling.does === "ask") return this.save(this.advised(record, insight));
+    const { by, rules, text = null } = ruling;
+    const choice = ruling.does === "deny" ? "deny" : "once";
+    return this.save(
+      relaying(record, { id: randomUUID(), choice, grant: null, text, by, rules, proof: null }),
+    );
   }
 
   private advised(record: AskRecord, insight: Insight | undefined): AskRecord {

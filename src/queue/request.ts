@@ -8,6 +8,8 @@ export type AskRequest = Pick<Ask, "conversation" | "choices" | "offered" | "via
   Partial<Pick<Ask, "canHandBack" | "confirmation" | "createdAt" | "session">> &
   Partial<Pick<AskRecord, "unattended" | "sourceGrant" | "resumable" | "tellsResult" | "atDesk">> & {
     subject: { call: Call } | { question: Question };
+    /** It is refused unless a policy answers it. */
+    onlyAtOnce?: boolean;
     /** Set if the person has told the agent to ask before every call of this tool. */
     gated?: boolean;
     /** What the lasting choices in `offered` would cover, if it is the source that keeps them. */

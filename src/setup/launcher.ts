@@ -28,6 +28,7 @@ function launcherText(): string {
 # Starts Shōnin. \`shonin connect\` and \`shonin service install\` write this file.
 node=${commandLine([process.execPath])}
 cli=${commandLine([cliPath])}
+[ "$1" = hook ] && [ -f "\${cli%/*}/hook.cjs" ] && cli=\${cli%/*}/hook.cjs
 [ -x "$node" ] && [ -f "$cli" ] && exec "$node" "$cli" "$@"
 
 # One of them has moved. A relative folder in PATH is skipped, since the agent could have written to it.

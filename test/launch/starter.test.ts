@@ -18,7 +18,7 @@ const errorsIn = ({ findings }) =>
 /** A second install of this build. */
 function copyOfShonin(root) {
   const copy = join(root, "copy");
-  for (const name of ["dist/chunks", "dist/cli/main.js", "package.json"])
+  for (const name of ["dist/chunks", "dist/cli/main.js", "dist/cli/hook.cjs", "package.json"])
     cpSync(join(packageRoot, name), join(copy, name), { recursive: true });
   for (const name of ["node_modules", "dist/web"]) symlinkSync(join(packageRoot, name), join(copy, name));
   return {

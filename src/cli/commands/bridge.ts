@@ -84,13 +84,15 @@ async function serve(options: ServeOptions): Promise<void> {
     leavesWhenIdle: managed && !stay,
     started: { flags: process.argv.slice(3), folder: process.cwd() },
   };
-  await runBridge({ home, settings, hermes, agents: PROFILES, ...manner }, ({ localUrl, publicUrl }) =>
+  const { serveShortcut } = await import("../../agents/shortcut/server.js");
+  await runBridge({ home, settings, hermes, agents: PROFILES, ...manner }, ({ localUrl, publicUrl }) => {
+    serveShortcut(home, localUrl);
     print(
       options,
       { url: localUrl, publicUrl },
       () => `Serving at ${publicUrl}. Pair a device with \`shonin pair\`.`,
-    ),
-  );
+    );
+  });
   // Requests to Hermes or a push service that are still under way are of no more use.
   process.exit();
 }

@@ -1,6 +1,7 @@
 import type { Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Named, Raise } from "../../protocol/sources.js";
+import { NEEDS_PERSON } from "../../queue/queue.js";
 import type { AskRecord, Outcome } from "../../queue/record.js";
 import { changed } from "../../queue/transitions.js";
 import type { CredentialRegistry } from "../../server/credential.js";
@@ -38,6 +39,7 @@ export function sourceFeature(needs: SourceNeeds): Feature {
       : isNew &&
         params.needsDevice === true &&
         devices === 0 && { state: params.canHandBack ? "handed_back" : "blocked", cause: "nobody_to_ask" };
+    if (unasked && params.onlyAtOnce) throw new ShoninError("not_possible", NEEDS_PERSON);
     const record = await waiters.wait(who, request.key, peer, (channel) =>
       unasked ? channel.raiseClosed(request, () => unasked) : channel.raise(request, checkRepeat),
     );

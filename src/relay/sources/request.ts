@@ -51,5 +51,6 @@ export function requestOf(raise: Raise, agent: KnownAgent, who: Asker, key: Buff
     confirmation: "delivered",
     tellsResult: call ? raise.tellsResult : undefined,
     atDesk: raise.atDesk,
+    onlyAtOnce: raise.onlyAtOnce,
   };
 }

@@ -75,9 +75,9 @@ export class Turns {
   labelFor({ partOf, conversation = "" }: Raise, who: Asker): Ask["session"] {
     if (!partOf) return undefined;
     const { sessions, secrets } = this.needs;
-    const { repo, branch = null } = partOf;
     const id = conversationIdOf(who, secrets.key, partOf.session);
     const known = sessions.get(id);
+    const { repo, branch = known?.branch ?? null } = partOf;
     if (!known || known.state === "ended" || known.branch !== branch) {
       const name = conversation.replace(/, subagent .*/, "");
       sessions.take({ id, source: who.source, name, repo, branch, event: { type: "started" } });
