@@ -221,22 +221,22 @@ export class Board implements Outlet {
     );
     const drawing = drawingOf(card, buttons);
     const { message = null, drawn = null } = known ?? {};
-    if (isDeepStrictEqual(drawn, drawing)) return undefined;
+    if (!known?.isInDoubt && isDeepStrictEqual(drawn, drawing)) return undefined;
     const post: Post = { ...known, kind: "ask", subject, digest: ask.digest, message, buttons, drawn };
     return async () => {
       // A button may be pressed before the service has said that it took the message.
-      this.posts.save({ ...post, idleSinceMs: ask.settledAt ? Date.now() : undefined });
+      this.posts.save({ ...post, isInDoubt: true, idleSinceMs: ask.settledAt ? Date.now() : undefined });
       if (message) return this.edit(subject, message, drawing);
       const posted = await this.place.service.post(drawing, { subject, rings: this.rings });
       this.rings = false;
-      this.posts.update(subject, { message: posted, drawn: drawing });
+      this.posts.update(subject, { message: posted, drawn: drawing, isInDoubt: false });
     };
   }
 
   private async edit(subject: string, message: string, drawing: Drawing): Promise<void> {
     try {
       await this.place.service.edit(message, drawing);
-      this.posts.update(subject, { drawn: drawing });
+      this.posts.update(subject, { drawn: drawing, isInDoubt: false });
     } catch (error) {
       if (!(error instanceof ChatFailure && error.isAboutMessage)) throw error;
       // The person has deleted it. An ask that still waits gets a new one.

@@ -18,6 +18,8 @@ export interface Post {
   message: string | null;
   /** What the service last took for it. Null if it must be drawn again. */
   drawn: Drawing | null;
+  /** Something has been sent since, which the service may have taken without saying so. */
+  isInDoubt?: boolean;
   /** The buttons that have not been used. */
   buttons: (Action & { token: string })[];
   /** Why the last press came to nothing. */
