@@ -29,20 +29,22 @@ export class Book {
   paused: RuleBook["paused"] = null;
   unreadable: string[] = [];
   private kept: Kept[] = [];
-  private current: { rules: RuleSet; untilMs: number } | undefined;
+  private current: { rules: RuleSet; sinceMs: number; untilMs: number } | undefined;
 
   constructor(private readonly needs: BookNeeds) {
     this.load();
   }
 
   inForce(): RuleSet {
-    if (!this.current || Date.now() >= this.current.untilMs) {
+    const now = Date.now();
+    // A clock that is set back can put a rule in force again.
+    if (!this.current || now < this.current.sinceMs || now >= this.current.untilMs) {
       const live = this.live();
       const untilMs = live.reduce(
         (first, { expiresAtMs }) => Math.min(first, expiresAtMs),
         Number.POSITIVE_INFINITY,
       );
-      this.current = { rules: ruleSetOf(live), untilMs };
+      this.current = { rules: ruleSetOf(live), sinceMs: now, untilMs };
     }
     return this.current.rules;
   }
