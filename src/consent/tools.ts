@@ -4,6 +4,7 @@ import { entriesOf } from "./json.js";
 import { commandLineOf, isPowerShell, kindOf, type ToolCall, targetOf } from "./kinds.js";
 import type { CallText } from "./masking/choose.js";
 import { DESTROYS } from "./masking/places.js";
+import { namesInPatch } from "./patch.js";
 
 type Use = CallText["use"];
 
@@ -37,15 +38,17 @@ export function isWriting(tool: string, name: string, value: unknown): boolean {
   );
 }
 
+export function patchOf({ tool, arguments: given }: ToolCall): string | undefined {
+  const patch = given.patch ?? given.command;
+  return PATCH_TOOL.test(tool) && typeof patch === "string" ? patch : undefined;
+}
+
 /** The files that a call changes: those that its source read, or else those that it names. */
 export function pathsOf(call: ToolCall): string[] {
-  const { tool, arguments: given, files } = call;
+  const { arguments: given, files } = call;
   if (files?.length) return files.map(({ path }) => path);
-  const patch = given.patch ?? given.command;
-  if (PATCH_TOOL.test(tool) && typeof patch === "string") {
-    const headers = patch.matchAll(/^\*\*\* (?:(?:Add|Update|Delete|Move) File|Move to): (.+)/gm);
-    return Array.from(headers, (header) => header[1] as string);
-  }
+  const patch = patchOf(call);
+  if (patch !== undefined) return namesInPatch(patch);
   const path =
     given.file_path ??
     given.path ??

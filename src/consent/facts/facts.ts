@@ -1,7 +1,9 @@
 import type { Call } from "../../protocol/call.js";
 import { limits } from "../../protocol/constants.js";
 import { commandOf, kindOf } from "../kinds.js";
+import { isAmbiguousPatch } from "../patch.js";
 import { readShell, type ShellReading } from "../shell/read.js";
+import { patchOf } from "../tools.js";
 import { commandsInCode } from "./code.js";
 import type { Facts, PathQuery } from "./model.js";
 import { usePath } from "./paths.js";
@@ -32,7 +34,9 @@ export function factsOf(call: Call, parsed?: ShellReading): Facts {
         const tree = readShell(command).scripts[0]?.tree;
         return tree ? stepsOfShell(tree, folder, place).steps : [];
       });
-      return { ...base, steps: [stepOfTool(call, folder), ...steps], gap: cut ?? (runsCode ? "code" : null) };
+      const hidesFiles = !call.files?.length && isAmbiguousPatch(patchOf(call) ?? "");
+      const gap = runsCode ? "code" : hidesFiles ? "unparsed" : null;
+      return { ...base, steps: [stepOfTool(call, folder), ...steps], gap: cut ?? gap };
     }
     if (script.length > limits.callBytes) return { ...base, steps: [], gap: "cut" };
     const reading = parsed ?? readShell(script);

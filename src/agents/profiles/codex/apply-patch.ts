@@ -1,4 +1,5 @@
 // What Codex's `apply_patch` would do. The format is Codex's own: hunks are found by their text, not by number.
+import { isAmbiguousPatch, namesInPatch } from "../../../consent/patch.js";
 import { type DryRun, keepingLineEndings } from "../../dry-run.js";
 
 interface Hunk {
@@ -20,18 +21,16 @@ const LENIENCIES: ((line: string) => string)[] = [
 
 /** Throws on a patch that it cannot follow exactly. Every file that the patch names is watched even then. */
 export function applyPatch(patch: string, files: DryRun): void {
+  for (const name of namesInPatch(patch)) files.watch(name);
+  if (isAmbiguousPatch(patch)) throw new Error("The patch can be read in two ways.");
   const lines = patch.trim().split(/\r?\n/);
-  for (const line of lines) {
-    const name = HEADER.exec(line.trim())?.[2] ?? MOVE.exec(line)?.[1];
-    if (name) files.watch(name.trim());
-  }
   if (lines.shift()?.trim() !== "*** Begin Patch" || lines.pop()?.trim() !== "*** End Patch") {
     throw new Error("This is not a patch.");
   }
   const starts = lines.flatMap((line, index) => (HEADER.test(line) ? [index] : []));
   if (starts[0] !== 0) throw new Error("The patch does not start with a file.");
   for (const [index, start] of starts.entries()) {
-    const [, verb, name = ""] = HEADER.exec(lines[start]?.trim() ?? "") ?? [];
+    const [, verb, name = ""] = HEADER.exec(lines[start] ?? "") ?? [];
     const body = lines.slice(start + 1, starts[index + 1]);
     if (verb === "Update") update(name, body, files);
     else if (verb === "Delete" && body.length === 0) files.write(name, null);
@@ -44,7 +43,7 @@ export function applyPatch(patch: string, files: DryRun): void {
 function update(name: string, body: string[], files: DryRun): void {
   const text = files.read(name);
   if (text === null) throw new Error("The file to update does not exist.");
-  const destination = MOVE.exec(body[0] ?? "")?.[1]?.trim();
+  const destination = MOVE.exec(body[0] ?? "")?.[1];
   const hunks = hunksOf(destination ? body.slice(1) : body);
   const patched = keepingLineEndings(text, (plain) => applyHunks(plain, hunks));
   files.write(destination ?? name, patched);
@@ -54,8 +53,6 @@ function update(name: string, body: string[], files: DryRun): void {
 function hunksOf(body: string[]): Hunk[] {
   const hunks: Hunk[] = [];
   for (const line of body) {
-    // Codex would take an indented header for a header where a hunk may start, and for context elsewhere.
-    if (HEADER.test(line.trim())) throw new Error("The patch can be read in two ways.");
     const opens = line === "@@" || line.startsWith("@@ ");
     if (opens || hunks.length === 0) {
       hunks.push({ anchor: opens ? line.slice(3) : "", old: [], next: [], atEnd: false });
