@@ -23,8 +23,10 @@ export function readShown(shown: string): ShownField[] {
   return shown.split(/\n(?! {4}\|)/).map((field) => {
     const [head = "", ...block] = field.split("\n");
     if (block.length > 0) {
+      const isBlock =
+        head.endsWith(":") && block.every((line) => line === GUTTER || line.startsWith(`${GUTTER} `));
       const value = block.map((line) => line.slice(GUTTER.length + 1)).join("\n");
-      return fieldOf(head.slice(0, -1), value) ?? unknownField(field);
+      return (isBlock && fieldOf(head.slice(0, -1), value)) || unknownField(field);
     }
     const colon = head.indexOf(": ");
     return (colon > 0 && fieldOf(head.slice(0, colon), head.slice(colon + 2))) || unknownField(field);
