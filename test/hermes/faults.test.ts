@@ -11,6 +11,8 @@ import { Stack } from "../support/stack.js";
 
 const STAGES = ["before the ask", "waiting", "decision sent", "relaying", "applied", "confirmed"];
 const KILLS = Number(process.env.SHONIN_KILLS ?? STAGES.length);
+/** A round's number settles its stage, choice and delay, so a long run can be made in parts. */
+const FIRST_ROUND = Number(process.env.SHONIN_FIRST_SEED ?? 0);
 const EXPIRY_RACES = Number(process.env.SHONIN_EXPIRY_RACES ?? 6);
 
 let stack: Stack;
@@ -69,7 +71,7 @@ async function reconnected() {
 test(`kill -9 of the bridge at each stage of a decision, ${KILLS} times`, {
   timeout: 120_000 + KILLS * 20_000,
 }, async () => {
-  for (let round = 0; round < KILLS; round++) {
+  for (let round = FIRST_ROUND; round < FIRST_ROUND + KILLS; round++) {
     const [stage, lap] = [STAGES[round % STAGES.length], Math.floor(round / STAGES.length)];
     const choice = (round + lap) % 3 === 2 ? "deny" : "once";
     const job = counted();
@@ -109,6 +111,7 @@ test(`kill -9 of the bridge at each stage of a decision, ${KILLS} times`, {
     // Sending it again is safe, whether or not the first one counted.
     await stack.phone.decide(now, { choice });
     expect(await reckon(job)).toMatchObject({ choice, by: { name: "phone" } });
+    if (process.env.SHONIN_KILLS) console.log(`Round ${round} held: ${stage}, ${choice}`);
   }
   expect((await stack.bridge.cli("verify", "--json")).json.entries).toBe(KILLS);
 });

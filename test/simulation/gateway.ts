@@ -20,9 +20,8 @@ export class ModelGateway {
     return [...this.entries.values()].filter(({ boot, ending }) => boot === this.boot && !ending);
   }
 
-  raise(smartDenied) {
-    // Few commands, so that identical ones often wait together.
-    const report = reportFrame(`rm -rf ${this.entries.size % 2}`, {
+  raise(command: string, smartDenied: boolean) {
+    const report = reportFrame(command, {
       key: `k${this.entries.size}`,
       call: { smartDenied },
     });

@@ -1,7 +1,5 @@
 import assert from "node:assert/strict";
 
-export const CREDENTIAL = { id: "local", name: "here", role: "source" };
-
 interface Request {
   params: any;
   /** The verdict that it acted on. */
@@ -16,6 +14,8 @@ export class ModelProgram {
   readonly requests = new Map<string, Request>();
   /** Null while it has no connection. */
   private link: { peer: any; inbox: any[]; end(): void; handlers: any } | null = null;
+
+  constructor(private readonly credential: { id: string; name: string; role: "source" }) {}
 
   get isConnected() {
     return this.link !== null;
@@ -32,7 +32,7 @@ export class ModelProgram {
     let end = () => {};
     const closed = new Promise<void>((resolve) => (end = resolve));
     this.link = {
-      peer: { credential: CREDENTIAL, closed, send: (frame) => inbox.push(JSON.parse(frame)) },
+      peer: { credential: this.credential, closed, send: (frame) => inbox.push(JSON.parse(frame)) },
       inbox,
       end,
       handlers,
@@ -43,14 +43,20 @@ export class ModelProgram {
     }
   }
 
+  /** Its credential is revoked, so it gives up on all that it has asked. */
+  shutOut() {
+    this.cut();
+    for (const request of this.requests.values()) request.over = true;
+  }
+
   /** `quietly` is for a bridge that is dead, and so hears nothing. */
   cut(quietly = false) {
     if (!quietly) this.link?.end();
     this.link = null;
   }
 
-  raise(waitMs: number) {
-    const call = { tool: "Bash", arguments: { command: `rm -rf ${this.requests.size % 2}` } };
+  raise(command: string, waitMs: number) {
+    const call = { tool: "Bash", arguments: { command } };
     const params = {
       agent: "script",
       request: `r${this.requests.size}`,
@@ -92,7 +98,9 @@ export class ModelProgram {
     const { link } = this;
     return (
       link &&
-      Promise.resolve().then(() => link.handlers[method](params, { credential: CREDENTIAL, peer: link.peer }))
+      Promise.resolve().then(() =>
+        link.handlers[method](params, { credential: this.credential, peer: link.peer }),
+      )
     );
   }
 }

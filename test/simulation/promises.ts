@@ -6,17 +6,17 @@ import type { World } from "./world.js";
 const STATE_OF = { timeout: "expired", stopped: "cancelled" };
 const stateOf = ({ how, choice }) => STATE_OF[how] ?? (choice === "deny" ? "denied" : "allowed");
 
-export function checkStep({ gateway, program, sent, seen, queue, store }: World) {
+export function checkStep({ gateway, program, sent, seen, decisions, bridge: { queue } }: World) {
   const records = [...seen.values()];
-  const decisionOf = (id) =>
-    records.flatMap(({ decisions }) => decisions).find((decision) => decision.id === id);
+  const decisionOf = (id) => decisions.get(id);
 
   for (const [key, { applied, report }] of gateway.entries) {
     if (!applied) continue;
     const decision = decisionOf(applied.decision);
     assert(decision, "a decision reached the gateway before it was committed");
     assert.equal(applied.choice, decision.choice, "what was sent is not what was stored");
-    if (decision.by.kind === "grant") continue;
+    assert.equal(decision.key, key, "a decision met another ask than its own");
+    if (decision.by.kind !== "device") continue;
     const authors = sent.filter(
       ({ proposal }) =>
         proposal.key === key && proposal.choice === applied.choice && proposal.by.id === decision.by.id,
@@ -39,16 +39,18 @@ export function checkStep({ gateway, program, sent, seen, queue, store }: World)
   }
 
   for (const [key, { verdict }] of program.requests) {
-    const own = records.filter((record) => record.key === key);
-    const decision = own.flatMap(({ decisions }) => decisions).find(({ id }) => id === verdict?.decision);
-    assert.equal(
-      verdict?.choice,
-      decision?.choice,
+    if (!verdict) continue;
+    const decision = decisionOf(verdict.decision);
+    assert(
+      decision?.key === key && decision.choice === verdict.choice,
       "a program's verdict is no decision stored for its request",
     );
-    for (const { ask } of own.filter((record) => record.ask.choice)) {
-      assert.equal(ask.choice, verdict?.choice, "the log has a choice that the program did not act on");
-    }
+  }
+
+  for (const { ask, key } of records) {
+    if (ask.source.id === "gw" || !ask.choice) continue;
+    const { verdict } = program.requests.get(key) ?? {};
+    assert.equal(ask.choice, verdict?.choice, "the log has a choice that the program did not act on");
   }
 
   for (const { ask, key } of records.filter((record) => record.ask.source.id === "gw")) {
@@ -81,23 +83,32 @@ export function checkStep({ gateway, program, sent, seen, queue, store }: World)
 
   const open = queue.list();
   assert.equal(new Set(open.map(({ key }) => key)).size, open.length, "one ask has two cards");
-  const announced = records.filter(({ ask }) => !ask.settledAt).map(({ ask }) => ask.id);
-  assert.deepEqual(
-    open.map(({ ask }) => ask.id),
-    announced,
-    "the order differs from what was announced",
-  );
-  // A doubt is not committed: a stored `relaying` is read as `unknown`.
-  const asStored = (record) => JSON.stringify(record).replace('"state":"unknown"', '"state":"relaying"');
-  assert.deepEqual(
-    store.openRecords().map(asStored),
-    open.map(asStored),
-    "what was announced is not what is stored",
+  const announced = records.filter(({ ask }) => !ask.settledAt);
+  assert(
+    open.length === announced.length && open.every((record, index) => record === announced[index]),
+    "the queue differs from what was announced",
   );
 }
 
+/** A doubt is not committed: a stored `relaying` is read as `unknown`. */
+const asStored = (record) =>
+  JSON.stringify(
+    record.ask.state === "unknown" ? { ...record, ask: { ...record.ask, state: "relaying" } } : record,
+  );
+/** A change to an ask makes a new record. */
+const texts = new WeakMap<object, string>();
+
+export function checkStored({ bridge: { store, queue } }: World) {
+  const [stored, open] = [store.openRecords(), queue.list()];
+  assert.equal(stored.length, open.length, "what was announced is not what is stored");
+  for (const [index, record] of open.entries()) {
+    if (!texts.has(record)) texts.set(record, asStored(record));
+    assert.equal(asStored(stored[index]), texts.get(record), "what was announced is not what is stored");
+  }
+}
+
 /** Once every message has arrived, nothing is lost and nothing is in doubt. */
-export function checkAtRest({ gateway, program, queue }: World) {
+export function checkAtRest({ gateway, program, bridge: { queue } }: World) {
   const waiting = queue.list().map(({ key, ask }) => `${key} ${ask.state}`);
   assert.deepEqual(
     waiting.sort(),
