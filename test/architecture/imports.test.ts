@@ -70,6 +70,7 @@ test("test/ mirrors src/, apart from the folders that cut across it", () => {
     "architecture",
     "compatibility",
     "fixtures",
+    "fuzz",
     "hermes",
     "package",
     "plugin",
