@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 
 const bundled = Object.keys(JSON.parse(readFileSync("bundled/package.json", "utf8")).dependencies);
+const sdksOfExamples = ["ai", "@anthropic-ai/claude-agent-sdk"];
 
 export default {
   ignoreWorkspaces: ["bundled"],
@@ -19,6 +20,6 @@ export default {
     },
   },
   ignoreExportsUsedInFile: true,
-  ignoreDependencies: ["unhomoglyph", "axe-core", "@biomejs/biome", ...bundled],
+  ignoreDependencies: ["unhomoglyph", "axe-core", "@biomejs/biome", ...bundled, ...sdksOfExamples],
   ignoreBinaries: ["prlimit", "nginx", "micromamba"],
 };
