@@ -8,6 +8,11 @@ import { homeFiles, shoninHome } from "../home/paths.js";
 import { ensureBridge, reviverOf } from "../launch/starter.js";
 import { ShoninError } from "../protocol/errors.js";
 
+/** A bridge that has been away this long is not restarting, and the agent's own prompt is the better hope. */
+export const OUTAGE_MS = 30_000;
+/** The bridge keeps less than this of a call's output. */
+export const OUTPUT_LENGTH = 16_000;
+
 export interface BridgeFlags {
   /** SHONIN_HOME unless given. */
   home?: string;

@@ -1,6 +1,6 @@
 // The hook for a permission request: how long it waits, and what it does about the person's own terminal.
 import { randomUUID } from "node:crypto";
-import { openSource } from "./access.js";
+import { OUTAGE_MS, openSource } from "./access.js";
 import { isAtDesk } from "./desk/presence.js";
 import { workplaceOf } from "./desk/repo.js";
 import { keepVigil, type Vigil } from "./desk/vigil.js";
@@ -9,9 +9,6 @@ import { sessionOf, taskOf } from "./hook-input.js";
 import type { Markers } from "./markers.js";
 import { permissionFor } from "./permission.js";
 import type { AgentProfile, DeskProfile, Input, Put, ToolUse } from "./profile.js";
-
-/** A bridge that has been away this long is not restarting, and the agent's own prompt is the better hope. */
-const OUTAGE_MS = 30_000;
 
 interface Request {
   profile: AgentProfile;

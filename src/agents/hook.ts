@@ -5,7 +5,8 @@ import { shoninHome } from "../home/paths.js";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { isObject, parseJson } from "../protocol/parse.js";
-import { type BridgeFlags, openSource } from "./access.js";
+import { type BridgeFlags, OUTPUT_LENGTH, openSource } from "./access.js";
+import { isRelayed, isUnderRelay } from "./acp/relayed.js";
 import { askFor } from "./hook-ask.js";
 import { Markers } from "./markers.js";
 import type { AgentProfile, Input } from "./profile.js";
@@ -25,8 +26,6 @@ export const PROBE_EVENT = "ShoninProbe";
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 /** Agents write their input at once. */
 const INPUT_MS = 10_000;
-/** The bridge keeps less than this of a call's output. */
-const OUTPUT_LENGTH = 16_000;
 
 /** Calls `reply` only with a decision, or for `doctor`'s probe. It resolves once the bridge has its receipt. */
 export async function runHook(
@@ -41,7 +40,10 @@ export async function runHook(
   const payload = payloadOf(await readInput(stop.signal));
   if (payload.hook_event_name === PROBE_EVENT)
     return reply(await (await import("./probe.js")).answerProbe(given));
+  if (isRelayed(payload.session_id)) return;
   const event = profile.read(payload);
+  // A relay learns a session's id only after this event. Any other session is told of at its first prompt.
+  if (event.type === "turn" && event.news.type === "started" && isUnderRelay()) return;
   // A supervisor's prompts are other agents' asks, and its turns are no news to the person.
   const flags = { ...given, sessions: given.sessions && !process.env.SHONIN_SUPERVISOR };
 

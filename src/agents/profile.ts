@@ -73,7 +73,7 @@ export interface Control {
   isWorking?(): boolean;
 }
 
-export interface ToolUse extends Pick<Call, "tool" | "kind" | "target" | "sandbox"> {
+export interface ToolUse extends Pick<Call, "tool" | "kind" | "target" | "sandbox" | "inexact"> {
   input: Input;
   /** Null where the agent does not say. */
   folder: string | null;

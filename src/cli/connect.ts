@@ -1,8 +1,11 @@
 // The terminal's side of `connect` and `disconnect`.
 
 import type { AgentProfile } from "../agents/profile.js";
+import { ACP } from "../agents/profiles/acp.js";
 import { readJoined } from "../home/joined.js";
 import { shoninHome } from "../home/paths.js";
+import { ShoninError } from "../protocol/errors.js";
+import { editorAdvice, planAcp } from "../setup/acp.js";
 import { type ConnectOptions, flagsInForce, planConnect, planDisconnect } from "../setup/connect.js";
 import { checkAgent } from "../setup/doctor/agents.js";
 import { refreshBridge } from "./host-bridge.js";
@@ -43,5 +46,25 @@ export async function disconnect(profile: AgentProfile, flags: PlanFlags): Promi
   await carryOut(plan, flags, {
     done: () => `Disconnected ${profile.title}. The log and the paired devices stay.`,
     unchanged: `Nothing to take back: ${profile.title} is not connected.`,
+  });
+}
+
+export async function connectAcp(flags: PlanFlags & ConnectOptions): Promise<void> {
+  if (flags.url || flags.tokenFile || flags.wait || flags.interactiveWait || flags.first)
+    throw new ShoninError("usage", "The relay takes its options in your editor. See `shonin acp --help`.");
+  const home = shoninHome();
+  const advice = editorAdvice(home, flags.asksOnly);
+  await carryOut(planAcp(home), flags, {
+    afterwards: () => refreshBridge(home),
+    done: () => `The relay now starts the bridge when it needs one. ${advice}`,
+    unchanged: `Nothing to change. ${advice}`,
+  });
+}
+
+export async function disconnectAcp(flags: PlanFlags): Promise<void> {
+  const advice = "To send no more asks here, take `shonin acp --` out of your editor's settings.";
+  await carryOut(planDisconnect(shoninHome(), { id: ACP }), flags, {
+    done: () => `The relay no longer starts a bridge. ${advice}`,
+    unchanged: `Nothing to take back. ${advice}`,
   });
 }

@@ -98,6 +98,7 @@ export function contextFields(call: Call, asker: Asker, show: Show): Field[] {
     call.smartDenied && "Hermes's reviewer judged this call dangerous.",
     call.scannerFinding && "A security scanner reported a finding in this call.",
     call.touchesShonin && "This call touches Shonin's own state or command line.",
+    call.inexact && "The agent did not send the exact arguments. This is only its own account of the call.",
     call.sandbox && SANDBOX_NOTICES[call.sandbox],
   ];
   for (const value of notices) if (value) fields.push({ role: "notice", value });

@@ -165,5 +165,6 @@ function warningsOf(call: Call): Warning[] {
   if (call.smartDenied) warnings.push("smart_denied");
   if (call.scannerFinding) warnings.push("scanner_finding");
   if (call.touchesShonin) warnings.push("touches_shonin");
+  if (call.inexact) warnings.push("inexact");
   return warnings;
 }

@@ -64,6 +64,10 @@ export const Call = z.object({
   smartDenied: z.boolean().optional().describe("The source's own reviewer judged the call dangerous."),
   scannerFinding: z.boolean().optional(),
   touchesShonin: z.boolean().optional().describe("The call names Shōnin's own state or command line."),
+  inexact: z
+    .boolean()
+    .optional()
+    .describe("`arguments` are only the agent's account of the call, so nobody but a person may allow it."),
   files: z.array(FileChange).optional().describe("For a write, a patch or an edit."),
   incomplete: DenyOnlyCause.catch("unreadable")
     .nullish()

@@ -15,6 +15,7 @@ export const Warning = z.enum([
   "touches_shonin",
   "file_not_read",
   "not_utf8",
+  "inexact",
 ]);
 export type Warning = z.infer<typeof Warning>;
 

@@ -37,7 +37,7 @@ const Raise = Named.extend({
   needsDevice: z.boolean().optional().describe("End at once if no device is paired."),
   fromSupervisor: z.boolean().optional().describe("It is a supervising agent's own, so none may answer it."),
   via: z
-    .enum(["hook", "mcp", "cli", "sdk"])
+    .enum(["hook", "mcp", "cli", "sdk", "acp"])
     .optional()
     .describe("How it was raised, for the log. `sdk` unless given."),
 });

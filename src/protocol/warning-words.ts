@@ -29,6 +29,10 @@ export const WARNINGS: Record<Warning, Bilingual> = {
     en: "it touches shonin's own state or command line",
     ja: "Shōnin 自身のデータやコマンドに触れます",
   },
+  inexact: {
+    en: "the agent did not send the exact arguments, so this is only its own account of the call",
+    ja: "正確な引数が送られていないため、エージェント自身による説明だけを表示しています",
+  },
   file_not_read: {
     en: "a file was not read, so the diff leaves out what it holds",
     ja: "読み込んでいないファイルがあり、その内容は差分に含まれません",

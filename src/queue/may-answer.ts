@@ -68,6 +68,8 @@ function isRoutine({ ask: { kind, card, offered } }: Answerable): boolean {
     kind === "approval" &&
     card.denyOnly === null &&
     offered.includes("once") &&
+    // Two such calls that look the same may differ.
+    !card.warnings.includes("inexact") &&
     !card.warnings.some((warning) => NEEDS_PERSON.includes(warning))
   );
 }

@@ -45,7 +45,7 @@ export function planConnect(home: string, profile: AgentProfile, given: ConnectO
   ];
 }
 
-export function planDisconnect(home: string, { id }: AgentProfile): Plan {
+export function planDisconnect(home: string, { id }: Pick<AgentProfile, "id">): Plan {
   return planUndo(home, (owner) => owner === `agent:${id}`);
 }
 
@@ -60,7 +60,7 @@ function editsFor(theirs: SettingsFile, agent: string, event: string, wanted: In
 }
 
 /** A listed agent's hook starts this home's bridge, which then stays up. */
-function planListing(home: string, agent: string, listed: boolean): Plan {
+export function planListing(home: string, agent: string, listed: boolean): Plan {
   const read = (): string[] => readSettings(home).agents ?? [];
   const changed = (old: string[]): string[] =>
     listed ? [...old, agent] : old.filter((name) => name !== agent);

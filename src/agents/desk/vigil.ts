@@ -27,15 +27,21 @@ export function keepVigil(
     if (hidesPrompt) act.handBack();
     else act.caution("maybe_answered");
   }, KEYS_MS);
-  const repo = setInterval(async () => {
-    const { position } = await workplaceOf(folder);
-    // Git says nothing when it fails, and that is no move.
-    if (!position || !workplace.position || position === workplace.position) return;
-    clearInterval(repo);
-    act.caution("repo_moved");
-  }, REPO_MS);
+  const endWatch = watchRepo(folder, workplace, () => act.caution("repo_moved"));
   return () => {
     clearInterval(keys);
-    clearInterval(repo);
+    endWatch();
   };
+}
+
+/** Calls `moved` once if the repo leaves this position. Returns a function that ends the watch. */
+export function watchRepo(folder: string, { position: before }: Workplace, moved: () => void): () => void {
+  const watch = setInterval(async () => {
+    const { position } = await workplaceOf(folder);
+    // Git says nothing when it fails, and that is no move.
+    if (!position || !before || position === before) return;
+    clearInterval(watch);
+    moved();
+  }, REPO_MS);
+  return () => clearInterval(watch);
 }

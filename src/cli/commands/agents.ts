@@ -2,6 +2,7 @@ import { writeSync } from "node:fs";
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
 import type { HookFlags } from "../../agents/hook.js";
 import type { AgentProfile } from "../../agents/profile.js";
+import { ACP } from "../../agents/profiles/acp.js";
 import { PROFILES } from "../../agents/profiles/index.js";
 import { messageOf } from "../../protocol/errors.js";
 import { AGENT_NAME, LONGEST_WAIT_MS } from "../../protocol/source-rules.js";
@@ -11,10 +12,11 @@ import { note } from "../output.js";
 const HOOK_WAIT = `how long an ask waits: ${PROFILES.map(({ id, waitSeconds }) => `${waitSeconds}s for ${id}`).join(", ")}`;
 
 export function addAgentCommands(program: Command): void {
-  const agent = (): Argument => new Argument("<agent>", "the agent").choices(PROFILES.map(({ id }) => id));
+  const agent = (...more: string[]): Argument =>
+    new Argument("<agent>", "the agent").choices([...PROFILES.map(({ id }) => id), ...more]);
 
   asHook(define(program, "connect", "Send an agent's asks and sessions here.", "shonin connect claude"), "8h")
-    .addArgument(agent())
+    .addArgument(agent(ACP))
     .option("--asks-only", "send no prompts, replies or output")
     .option("--no-asks-only", "send them after all")
     .option("--no-url", "go back to this host's bridge, or the one that it has joined")
@@ -25,13 +27,19 @@ export function addAgentCommands(program: Command): void {
     .addHelpText("after", "\nAn option that is left out keeps its value from the last connect.")
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .action(async (name, flags) => (await import("../connect.js")).connect(profileOf(name), flags));
+    .action(async (name, flags) => {
+      const { connect, connectAcp } = await import("../connect.js");
+      return name === ACP ? connectAcp(flags) : connect(profileOf(name), flags);
+    });
 
   define(program, "disconnect", "Take back what connect changed.", "shonin disconnect claude")
-    .addArgument(agent())
+    .addArgument(agent(ACP))
     .option("--yes", "do not ask for confirmation")
     .option("--dry-run", "only show what would change")
-    .action(async (name, flags) => (await import("../connect.js")).disconnect(profileOf(name), flags));
+    .action(async (name, flags) => {
+      const { disconnect, disconnectAcp } = await import("../connect.js");
+      return name === ACP ? disconnectAcp(flags) : disconnect(profileOf(name), flags);
+    });
 
   asHook(
     define(program, "hook", "The hook that connect installs.", "shonin hook claude < request.json"),
@@ -45,6 +53,16 @@ export function addAgentCommands(program: Command): void {
       throw error;
     })
     .action(hook);
+
+  const relay = "Stand between an editor and an ACP agent, and send the agent's asks here too.";
+  asSource(define(program, "acp <command...>", relay, "shonin acp -- gemini --acp"))
+    .usage("[options] -- <command...>")
+    .option("--wait <time>", "how long an ask waits", waitTime, 8 * 3600)
+    .option("--agent <name>", "what the cards call the agent, if not what it calls itself", agentName)
+    .option("--asks-only", "send no prompts, replies or output")
+    .option("--home <folder>", "use this folder as SHONIN_HOME")
+    .addOption(new Option("--yes").hideHelp())
+    .action(async (argv, flags) => (await import("../acp.js")).acp(argv, flags));
 
   asSource(program.command("mcp"))
     .description("Serve the MCP tools permission_prompt and ask_user on standard input and output.")

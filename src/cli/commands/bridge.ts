@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { DirectHermes } from "../../adapter/runs/direct.js";
+import { ACP_AGENTS } from "../../agents/profiles/acp.js";
 import { PROFILES } from "../../agents/profiles/index.js";
 import { keepHeapSmall } from "../../bridge/engine.js";
 import { readIfPresent } from "../../home/files.js";
@@ -84,12 +85,14 @@ async function serve(options: ServeOptions): Promise<void> {
     leavesWhenIdle: managed && !stay,
     started: { flags: process.argv.slice(3), folder: process.cwd() },
   };
-  await runBridge({ home, settings, hermes, agents: PROFILES, ...manner }, ({ localUrl, publicUrl }) =>
-    print(
-      options,
-      { url: localUrl, publicUrl },
-      () => `Serving at ${publicUrl}. Pair a device with \`shonin pair\`.`,
-    ),
+  await runBridge(
+    { home, settings, hermes, agents: [...PROFILES, ...ACP_AGENTS], ...manner },
+    ({ localUrl, publicUrl }) =>
+      print(
+        options,
+        { url: localUrl, publicUrl },
+        () => `Serving at ${publicUrl}. Pair a device with \`shonin pair\`.`,
+      ),
   );
   // Requests to Hermes or a push service that are still under way are of no more use.
   process.exit();

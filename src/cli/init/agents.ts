@@ -1,10 +1,13 @@
 // The first part of `init`: it finds the agents of this machine, and connects them.
+
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { ACP } from "../../agents/profiles/acp.js";
 import { PROFILES } from "../../agents/profiles/index.js";
 import { findProgram } from "../../home/programs.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 import { error, type Finding, warning } from "../../protocol/finding.js";
+import { checkAcp, installedAcpAgents, planAcp } from "../../setup/acp.js";
 import { planBridgeSettings } from "../../setup/bridge-settings.js";
 import { planConnect } from "../../setup/connect.js";
 import { checkAgent } from "../../setup/doctor/agents.js";
@@ -113,5 +116,13 @@ function knownAgents(home: string, { asksOnly, profile }: InitFlags): Agent[] {
       remaining: () => checkAgent(each, each.install.file()),
     }),
   );
-  return [hermes, ...hooked];
+  const relayed = installedAcpAgents().map(({ title }) => title);
+  const acp: Agent = {
+    id: ACP,
+    title: relayed.length > 0 ? `${relayed.join(", ")} (over ACP)` : "the ACP relay",
+    isInstalled: relayed.length > 0,
+    plan: () => planAcp(home),
+    remaining: () => checkAcp(home, asksOnly),
+  };
+  return [hermes, ...hooked, acp];
 }

@@ -42,6 +42,7 @@ const BY_WARNING: Partial<Record<Warning, Concern>> = {
     "A security scanner reported a finding in this call.",
     "セキュリティスキャナーが問題を検出しました。",
   ]),
+  inexact: medium(["Its exact arguments are not known.", "正確な引数が分かりません。"]),
   hidden_characters: MISLEADING,
   look_alike: MISLEADING,
   file_not_read: PARTLY_SHOWN,

@@ -9,6 +9,7 @@ import { homeFiles, shoninHome } from "../../home/paths.js";
 import { readSettings } from "../../home/settings.js";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 import { error, type Finding, warning } from "../../protocol/finding.js";
+import { checkAcp } from "../acp.js";
 import { findHermesHome, profileOf, readConfig, requireHermesHome } from "../hermes-home.js";
 import { pluginFolder } from "../plugin-folder.js";
 import { EXTRA } from "../setup.js";
@@ -83,6 +84,7 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
   }
   if (!hasNoBridge()) await add("chats", () => checkChats(home));
   await add("agents", () => checkAgents(home, !hasNoBridge()));
+  await add("acp", () => checkAcp(home));
   await add("file-modes", () => checkModes(home, secrets));
   if (flags.ping && !hasNoBridge()) await add("ping", () => ping(remote ?? {}, flags.wait, tell));
   return findings;

@@ -16,6 +16,10 @@ const WARNINGS: Record<Warning, Bilingual> = {
     en: "This call touches Shonin's own state or command line.",
     ja: "Shōnin 自身のデータやコマンドに触れる呼び出しです。",
   },
+  inexact: {
+    en: "The agent did not send the exact arguments. This is only its own account of the call.",
+    ja: "エージェントは正確な引数を送っていません。表示しているのは、エージェント自身による説明だけです。",
+  },
   file_not_read: {
     en: "A file was not read, so the diff leaves out what it holds.",
     ja: "読み込んでいないファイルがあり、その内容は差分に含まれません。",
