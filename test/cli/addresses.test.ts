@@ -4,7 +4,6 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:https";
 import { join } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { WebSocket } from "ws";
 import { freePort } from "../../src/cli/demo/gateway.js";
 import { writeAtomically } from "../../src/home/files.js";
 import { readSettings, updateSettings } from "../../src/home/settings.js";
@@ -13,6 +12,7 @@ import { TestBridge } from "../support/bridge.js";
 import { testCertificate } from "../support/certificate.js";
 import { runCli } from "../support/cli.js";
 import { Terminal } from "../support/pty.js";
+import { RawSocket } from "../support/raw-socket.js";
 import { removeFolder, scratchFolder } from "../support/scratch.js";
 
 const folder = scratchFolder();
@@ -71,9 +71,10 @@ describe("reach url", () => {
       expect(await page()).toBe(403);
       expect((await reach("url", `${url}/`)).json).toEqual({ url });
       expect(await page()).toBe(200);
-      const socket = new WebSocket(`wss://127.0.0.1:${port}/v1/socket`, tls);
-      await new Promise((resolve, reject) => socket.on("open", resolve).on("error", reject));
-      socket.terminate();
+      const browser = await RawSocket.open(`wss://127.0.0.1:${port}`, tls);
+      await browser.hello(await browser.proofOf(await bridge.newIdentity()));
+      expect((await browser.call("passkeys.begin", {})).result.options.rp.id).toBe("bridge.test");
+      browser.socket.terminate();
       expect(await bridge.host().call("pairing.offer", {})).toMatchObject({
         url: expect.stringContaining(`${url}/#pair=`),
         reachable: true,

@@ -18,8 +18,8 @@ export class RawSocket {
     this.closed = new Promise((resolve) => socket.once("close", resolve));
   }
 
-  static async open(url) {
-    const raw = new RawSocket(new WebSocket(`${url}/v1/socket`));
+  static async open(url, options = {}) {
+    const raw = new RawSocket(new WebSocket(`${url}/v1/socket`, options));
     await once(raw.socket, "message");
     return raw;
   }
