@@ -16,7 +16,20 @@ export function describePlan(plan: Plan): string {
   const paths = [...new Set(plan.map(({ path }) => path))];
   const linesFor = (path: string): string[] =>
     plan.flatMap((change) => (change.path === path ? change.summary : []));
-  return paths.flatMap((path) => [path, ...new Set(linesFor(path).map((line) => `  ${line}`))]).join("\n");
+  return paths.flatMap((path) => [path, ...merged(linesFor(path)).map((line) => `  ${line}`)]).join("\n");
+}
+
+/** A long value that several keys get, as one hook does for several events, is shown once. */
+function merged(lines: string[]): string[] {
+  const groups = new Map<string, { keys: string[]; line(keys: string): string }>();
+  for (const line of lines) {
+    const [, sign, key = "", value] = /^([+-]) (\S+): (.{80,})$/.exec(line) ?? [];
+    const id = sign ? `${sign}${value}` : line;
+    const group = groups.get(id) ?? { keys: [], line: (keys) => (sign ? `${sign} ${keys}: ${value}` : line) };
+    group.keys.push(key);
+    groups.set(id, group);
+  }
+  return [...groups.values()].map(({ keys, line }) => line(keys.join(", ")));
 }
 
 export function applyPlan(plan: Plan): void {

@@ -58,7 +58,11 @@ test("connect keeps what is there, replaces only its own hook, and is undone to 
 });
 
 test("connect says what it will send, and --asks-only takes the hooks for that out again", async () => {
-  expect((await cli("connect", "claude", "--yes")).stderr).toContain("will send your prompts");
+  const { stderr } = await cli("connect", "claude", "--yes");
+  expect(stderr).toContain("will send your prompts");
+  expect(stderr).toMatch(
+    /\+ hooks.Stop, hooks.StopFailure, hooks.Interrupt, hooks.SessionEnd: .*bin\/shonin/,
+  );
   expect(read().hooks.PermissionRequest[0].hooks[0].timeout).toBe(8 * 3600 + 30);
   expect(Object.keys(read().hooks)).toContain("UserPromptSubmit");
   expect((await cli("connect", "claude", "--yes", "--asks-only")).stderr).not.toContain("will send");

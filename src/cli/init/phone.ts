@@ -124,7 +124,8 @@ async function ntfy(flags: InitFlags, talk: Dialogue): Promise<Reach | undefined
   talk.say(CHAT_RISKS.ntfy);
   if (flags.buttons ?? talk.isInteractive) talk.say(CHAT_RISKS.ntfyButtons);
   const buttons = flags.buttons ?? (await talk.agrees("Add Allow and Deny buttons?", false));
-  const { url } = await setUpNtfy({ server: flags.server, topic: flags.topic, buttons });
+  const { url, lastError } = await setUpNtfy({ server: flags.server, topic: flags.topic, buttons });
+  if (lastError) throw new ShoninError("failed", `ntfy is on, but does not work yet. ${lastError}`);
   talk.say(`${await qrCodeOf(url)}\nIn the ntfy app, subscribe to ${url}`);
   if (talk.isInteractive) await talk.line("Press Enter once you have subscribed. ");
   if (buttons) return { name: "ntfy", url };
