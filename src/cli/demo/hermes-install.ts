@@ -9,6 +9,9 @@ import { ShoninError } from "../../protocol/errors.js";
 export const HERMES_VERSION = "0.19.0";
 const PYTHONS = ["python3", "python3.13", "python3.12", "python3.11", "python"];
 const SUPPORTED_PYTHON = "import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))";
+/** Python compiles what it imports, which is a small part of what is installed. */
+const PIP_INSTALL = ["-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--no-compile"];
+const UV = "uv==0.13.8";
 
 type Progress = (line: string) => void;
 
@@ -19,7 +22,7 @@ export function cacheFolder(env: NodeJS.ProcessEnv = process.env): string {
 /** Returns the virtual environment that holds Hermes, with its API server and MCP support. */
 export function ensureHermes(progress?: Progress): Promise<string> {
   const packages = [`hermes-agent[mcp]==${HERMES_VERSION}`, "aiohttp==3.14.1"];
-  return ensureVenv(`hermes-${HERMES_VERSION}`, packages, { progress });
+  return ensureVenv(`hermes-${HERMES_VERSION}`, packages, { progress, triesUv: true });
 }
 
 /**
@@ -30,7 +33,7 @@ export function ensureHermes(progress?: Progress): Promise<string> {
 export async function ensureVenv(
   name: string,
   packages: string[],
-  options: { python?: string; progress?: Progress } = {},
+  options: { python?: string; progress?: Progress; triesUv?: boolean } = {},
 ): Promise<string> {
   const link = join(cacheFolder(), name);
   if (isUsable(link)) return link;
@@ -41,9 +44,8 @@ export async function ensureVenv(
   progress(`Installing ${packages.join(" and ")} into ${link}`);
   try {
     await run(python, ["-m", "venv", attempt], progress);
-    // Python compiles what it imports, which is a small part of what is installed.
-    const pip = ["-m", "pip", "install", "--disable-pip-version-check", "--no-input", "--no-compile"];
-    await run(join(attempt, "bin/python"), [...pip, ...packages], progress);
+    const isInstalled = options.triesUv && (await installWithUv(attempt, packages, progress));
+    if (!isInstalled) await run(join(attempt, "bin/python"), [...PIP_INSTALL, ...packages], progress);
     if (!isUsable(link)) {
       rmSync(link, { recursive: true, force: true });
       symlinkSync(attempt, link);
@@ -56,6 +58,25 @@ export async function ensureVenv(
     }
   }
   return link;
+}
+
+/**
+ * uv installs the same packages in a tenth of pip's time. It does not read pip's settings, so it is not used
+ * where those name an index or a proxy. False means that pip has to do it.
+ */
+async function installWithUv(venv: string, packages: string[], progress: Progress): Promise<boolean> {
+  const python = join(venv, "bin/python");
+  const settings = spawnSync(python, ["-m", "pip", "config", "list"], { encoding: "utf8" });
+  if (settings.status !== 0 || /^[^=]*(index|proxy)[^=]*=/m.test(settings.stdout)) return false;
+  try {
+    await run(python, [...PIP_INSTALL, "--only-binary=:all:", UV], progress);
+    const flags = ["--no-config", "--no-cache", "--system-certs", "--python", python];
+    await run(join(venv, "bin/uv"), ["pip", "install", ...flags, ...packages], progress);
+    return true;
+  } catch {
+    progress("uv could not install them, so pip will. That takes longer.");
+    return false;
+  }
 }
 
 /** False too when the Python that made it has since been removed. */
@@ -95,7 +116,10 @@ function run(command: string, args: string[], progress: Progress): Promise<void>
   for (const input of [child.stdout, child.stderr]) {
     createInterface({ input }).on("line", (line) => {
       lines.push(line);
-      const step = /^(Collecting [\w.-]+|Installing collected packages)/.exec(line)?.[1];
+      const step =
+        /^(Collecting [\w.-]+|Installing collected packages|(Resolved|Installed) \d+ packages)/.exec(
+          line,
+        )?.[1];
       if (step) progress(step);
     });
   }
