@@ -9,7 +9,7 @@ import type { Call } from "../protocol/call.js";
 import type { BridgeFlags } from "./access.js";
 import { DryRun, realPath } from "./dry-run.js";
 import { placeOf } from "./place.js";
-import type { AgentProfile, ToolUse } from "./profile.js";
+import type { HookProfile, ToolUse } from "./profile.js";
 
 const OUR_COMMAND = /(?<![\w.-])shonin(?:\.(?:cmd|exe|ps1))?(?![\w./-])/;
 
@@ -17,7 +17,7 @@ const OUR_COMMAND = /(?<![\w.-])shonin(?:\.(?:cmd|exe|ps1))?(?![\w./-])/;
 export function reportOf(
   use: ToolUse,
   flags: BridgeFlags,
-  profile?: Pick<AgentProfile, "rehearse">,
+  profile?: Pick<HookProfile, "rehearse">,
 ): { call: Call; isStale(): boolean } {
   const { input, runsIn, ...described } = use;
   const files = new DryRun(use.folder ?? process.cwd());

@@ -8,12 +8,13 @@ import type { HookFlags } from "./hook.js";
 import { sessionOf, taskOf } from "./hook-input.js";
 import type { Markers } from "./markers.js";
 import { permissionFor } from "./permission.js";
-import type { AgentProfile, DeskProfile, Input, Put, ToolUse } from "./profile.js";
+import type { DeskProfile, HookProfile, Input, Put, ToolUse } from "./profile.js";
 
 interface Request {
-  profile: AgentProfile;
+  profile: HookProfile;
   payload: Input;
   use: ToolUse;
+  spansTurns?: boolean;
   markers: Markers | undefined;
   flags: HookFlags;
   /** It aborts when the agent no longer wants an answer. */
@@ -67,7 +68,8 @@ export async function askFor(request: Request, reply: (output: object) => void):
   try {
     const decided = await permissionFor(profile, use, put, flags);
     const decision = isTurnStopped ? desk?.stoppingDenial : decided;
-    markers?.ended(stopped.aborted ? null : decision?.behavior === "deny" ? "denied" : "released");
+    const isForgotten = stopped.aborted || (request.spansTurns && decision?.behavior !== "allow");
+    markers?.ended(isForgotten ? null : decision?.behavior === "deny" ? "denied" : "released");
     if (decision) reply(profile.word(decision));
   } finally {
     await source.close();

@@ -9,7 +9,7 @@ import { type BridgeFlags, OUTPUT_LENGTH, openSource } from "./access.js";
 import { isRelayed, isUnderRelay } from "./acp/relayed.js";
 import { askFor } from "./hook-ask.js";
 import { Markers } from "./markers.js";
-import type { AgentProfile, Input } from "./profile.js";
+import type { HookProfile, Input } from "./profile.js";
 
 export interface HookFlags extends BridgeFlags {
   wait?: number;
@@ -22,6 +22,7 @@ export interface HookFlags extends BridgeFlags {
 }
 
 export const PROBE_EVENT = "ShoninProbe";
+export const PROBE_MS = 45_000;
 
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 /** Agents write their input at once. */
@@ -29,7 +30,7 @@ const INPUT_MS = 10_000;
 
 /** Calls `reply` only with a decision, or for `doctor`'s probe. It resolves once the bridge has its receipt. */
 export async function runHook(
-  profile: AgentProfile,
+  profile: HookProfile,
   given: HookFlags,
   reply: (output: object) => void,
 ): Promise<void> {
@@ -42,10 +43,10 @@ export async function runHook(
     return reply(await (await import("./probe.js")).answerProbe(given));
   if (isRelayed(payload.session_id)) return;
   const event = profile.read(payload);
+  if (event.type === "nothing") return;
   // A relay learns a session's id only after this event. Any other session is told of at its first prompt.
   if (event.type === "turn" && event.news.type === "started" && isUnderRelay()) return;
-  // A supervisor's prompts are other agents' asks, and its turns are no news to the person.
-  const flags = { ...given, sessions: given.sessions && !process.env.SHONIN_SUPERVISOR };
+  const flags = inForce(given);
 
   if (event.type === "turn") {
     for (const signal of ["SIGTERM", "SIGINT"]) process.off(signal, abort);
@@ -59,7 +60,7 @@ export async function runHook(
     event.identity && willHear ? new Markers(flags.home ?? shoninHome(), event.identity) : undefined;
   if (event.type === "permission") {
     whenNobodyListens(abort);
-    return askFor({ profile, payload, use: event.use, markers, flags, stopped: stop.signal }, reply);
+    return askFor({ profile, payload, ...event, markers, flags, stopped: stop.signal }, reply);
   }
   const ran = markers?.ran();
   if (!ran || !(ran.isNews || flags.sessions)) return;
@@ -70,6 +71,11 @@ export async function runHook(
     source.finished(ran.request, { ...result, output: result.output?.slice(-OUTPUT_LENGTH) });
   }
   return source.close();
+}
+
+/** A supervisor's prompts are other agents' asks, and its turns are no news to the person. */
+export function inForce(flags: HookFlags): HookFlags {
+  return { ...flags, sessions: flags.sessions && !process.env.SHONIN_SUPERVISOR };
 }
 
 /**

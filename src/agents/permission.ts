@@ -2,11 +2,11 @@
 import type { BridgeFlags } from "./access.js";
 import { reportOf } from "./calls.js";
 import { denial } from "./denial.js";
-import type { AgentProfile, Permission, Put, ToolUse } from "./profile.js";
+import type { HookProfile, Permission, Put, ToolUse } from "./profile.js";
 
 /** Null when there is no decision. */
 export async function permissionFor(
-  profile: AgentProfile,
+  profile: HookProfile,
   use: ToolUse,
   put: Put,
   flags: BridgeFlags,

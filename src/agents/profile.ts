@@ -7,15 +7,27 @@ import type { Finding } from "../protocol/finding.js";
 import type { Session } from "../protocol/sessions.js";
 import type { TurnNews } from "../protocol/source-sessions.js";
 import type { DryRun } from "./dry-run.js";
+import type { HookFlags } from "./hook.js";
+import type { ProbeReply } from "./probe.js";
 
 export type Input = Record<string, unknown>;
 
-export interface AgentProfile {
+export type AgentProfile = HookProfile | PluginProfile;
+
+interface Profile {
   /** Its name on the command line and in the log. */
   id: string;
   title: string;
   /** How long an ask waits where no person has a prompt open, unless `--wait` is given. */
   waitSeconds: number;
+  /** The call without what changes nothing that runs. A grant covers the calls that are equal in this. */
+  essenceOf?(call: Call): Call;
+  /** Set if `shonin supervise` can run it. */
+  supervise?(): Promise<Launch>;
+}
+
+/** An agent that runs a command for each of its events, and reads a decision from it. */
+export interface HookProfile extends Profile {
   /** Reads what the agent gives its hook. It throws a ShoninError for what it cannot read. */
   read(payload: Input): AgentEvent;
   /** Plays on `files` what a tool would change. It may throw if the change does not fit. */
@@ -24,18 +36,25 @@ export interface AgentProfile {
   converse?(use: ToolUse, put: Put): Promise<Permission | null> | undefined;
   /** What the hook prints for a decision. */
   word(permission: Permission): object;
-  /** The call without what changes nothing that runs. A grant covers the calls that are equal in this. */
-  essenceOf?(call: Call): Call;
   /** Set if its hooks can tell where it runs and what its turns are. */
   desk?(): Promise<DeskProfile>;
   install: HookInstall;
-  /** Set if `shonin supervise` can run it. */
-  supervise?(): Promise<Launch>;
+}
+
+/** An agent that loads a plugin. The plugin starts `shonin hook` once, and keeps it running. */
+export interface PluginProfile extends Profile {
+  /** Talks to the plugin on standard input and output, until the input ends. */
+  serve(flags: HookFlags): Promise<void>;
+  install: PluginInstall;
 }
 
 export type AgentEvent =
-  /** `identity` is set if the agent will report that the tool ran, and is equal in that report. */
-  | { type: "permission"; use: ToolUse; identity?: unknown[] }
+  /**
+   * `identity` is set if the agent will report that the tool ran, and is equal in that report.
+   * With `spansTurns` it names no turn, so a report is put down only to a call that was allowed here.
+   */
+  | { type: "permission"; use: ToolUse; identity?: unknown[]; spansTurns?: boolean }
+  | { type: "nothing" }
   | { type: "ran"; identity: unknown[]; result(): CallResult }
   | { type: "turn"; news: TurnNews["event"]; turn?: string };
 
@@ -65,7 +84,9 @@ export interface Seat {
 
 export interface Control {
   abilities: Pick<Session, "reply" | "stop">;
-  reply(text: string): Promise<void>;
+  reply?(text: string): Promise<void>;
+  /** Set if no hook reports the turn that a reply starts. `reply` then resolves only once the agent has taken it. */
+  replyStartsTurn?: boolean;
   stop?(): Promise<void>;
   /** It is asked every second, for the end of a turn that no hook reports. */
   poll?(): Pick<TurnNews, "event" | "turn"> | undefined;
@@ -95,8 +116,12 @@ export type Put = (
 
 /** Where `connect` puts the hook, in a JSON file that has a list of hooks for each event. */
 export interface HookInstall {
+  by: "hook";
   file(): string;
-  readsByteOrderMark?: boolean;
+  /** What the agent reads besides strict JSON. */
+  tolerates?: ("byteOrderMark" | "comments")[];
+  /** A hook's `timeout`, if the agent does not take it in seconds. */
+  timeoutOf?(seconds: number): number;
   /** The first is the one that asks. */
   events: [string, ...string[]];
   /** What the agent shows while the hook waits. */
@@ -105,6 +130,34 @@ export interface HookInstall {
   sessionEvents: string[];
   /** What in the agent's own settings would keep its asks from arriving. `others` are our hooks for other events. */
   check(hook: InstalledHook, others: InstalledHook[]): Promise<Finding[]>;
+}
+
+/** Where `connect` puts the plugin, which is one file. */
+export interface PluginInstall {
+  by: "plugin";
+  /** The folder of the agent's settings. */
+  folder(): string;
+  file(): string;
+  /** The plugin's built script, from the package's root. It finds our command line in `COMMAND`. */
+  script: string;
+  askSettings(): Promise<AskSettings>;
+  /** Loads this text as the agent would, and has it pass on `doctor`'s probe. It throws if that fails. */
+  probe(text: string): Promise<ProbeReply>;
+  check(): Promise<SettingsCheck>;
+}
+
+/** The settings without which the agent would not ask at all. `connect` offers them. */
+export interface AskSettings {
+  /** A JSON file, which may have comments. */
+  file: string;
+  /** `own` is that file as the person has written it. */
+  valuesFor(own: Input): { at: string[]; set: unknown }[];
+}
+
+export interface SettingsCheck {
+  /** The files that the agent reads, and so must be able to parse. */
+  files: string[];
+  findings: Finding[];
 }
 
 /** Our hook as it stands in a settings file, whether `connect` or a person wrote it. */

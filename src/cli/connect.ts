@@ -13,8 +13,8 @@ import { carryOut, type PlanFlags } from "./install.js";
 import { note } from "./output.js";
 
 export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectOptions): Promise<void> {
-  const { url, asksOnly } = flagsInForce(profile, flags);
-  const plan = planConnect(shoninHome(), profile, flags);
+  const { url, asksOnly, keepPermissions } = flagsInForce(profile, flags);
+  const plan = await planConnect(shoninHome(), profile, flags);
   const path = profile.install.file();
   const where = url || readJoined(shoninHome()) ? ", on the bridge's host" : "";
   const done = (): string =>
@@ -28,11 +28,16 @@ export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectO
       `Besides its asks, ${profile.title} will send your prompts, its last message of each turn, and the end of each allowed command's output to the bridge and your devices. Secrets in them are masked. To send only asks, add --asks-only.\n`,
     );
   }
+  if (plan.length > 0 && "serve" in profile && !keepPermissions) {
+    note(
+      `${profile.title} asks only where its settings say so. Where yours say nothing of commands, edits, fetches or an MCP server, this makes them ask. To leave your settings alone, add --keep-permissions.\n`,
+    );
+  }
   const afterwards = (): Promise<void> => refreshBridge(shoninHome());
   await carryOut(plan, flags, {
     afterwards,
     done,
-    unchanged: `Nothing to change: ${path} already has the hook.`,
+    unchanged: `Nothing to change: ${path} already has the ${profile.install.by}.`,
   });
   if (flags.dryRun && plan.length > 0) return;
   for (const { level, message, fix } of await checkAgent(profile, path)) {

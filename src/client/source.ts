@@ -32,6 +32,11 @@ export type SourceRequest = ({ call: Call } | { question: Question }) &
     signal?: AbortSignal;
     /** Asked before an allow is taken. If true, the allow is refused and the ask goes on waiting. */
     isStale?(): boolean;
+    /**
+     * For a program whose own prompt may answer first. It passes an allow or a denial on, and gives whether that was
+     * taken. If not, no receipt is sent, and the program must say what happened with `ran`, `denied` or `signal`.
+     */
+    deliver?(outcome: SourceOutcome): Promise<boolean>;
     /** Called when the ask is in the queue, and again whenever it is taken up after a lost connection. */
     onRaised?(raised: { ask: string; devices: number }): void;
   };
@@ -49,7 +54,7 @@ export interface SourceOutcome {
   cause: Cause | null;
 }
 
-interface Waiting extends Pick<SourceRequest, "isStale" | "onRaised"> {
+interface Waiting extends Pick<SourceRequest, "isStale" | "deliver" | "onRaised"> {
   /** The request as JSON, so that it is raised again as it was, whatever its caller has changed since. */
   frozen: string;
   ask: string | null;
@@ -98,7 +103,7 @@ export class ShoninSource {
    */
   ask(request: SourceRequest): Promise<SourceOutcome> {
     return new Promise((resolve, reject) => {
-      const { signal, isStale, onRaised } = request;
+      const { signal, isStale, deliver, onRaised } = request;
       const raise = this.paramsOf(request);
       const frozen = checkedJsonOf(raise);
       const { request: id, waitMs, canHandBack } = raise;
@@ -124,7 +129,15 @@ export class ShoninSource {
         if (outcome instanceof Error) reject(outcome);
         else resolve(outcome);
       };
-      const waiting = { frozen, ask: null, deadline: Date.now() + waitMs, finish, isStale, onRaised };
+      const waiting = {
+        frozen,
+        ask: null,
+        deadline: Date.now() + waitMs,
+        finish,
+        isStale,
+        deliver,
+        onRaised,
+      };
       this.waiting.set(id, waiting);
       if (this.client.connection === "online") this.raise(waiting, raise);
       else this.dial();
@@ -134,6 +147,12 @@ export class ShoninSource {
   /** Says that this source's own prompt allowed the call of an earlier request. `close` waits for it. */
   ran(id: string): void {
     this.owe(() => this.client.call("source.ran", { agent: this.agent, request: id }));
+    this.dial();
+  }
+
+  /** Says that this source's own prompt denied a request. With `together`, the denial of another ask did. */
+  denied(id: string, together = false): void {
+    this.owe(() => this.client.call("source.denied", { agent: this.agent, request: id, together }));
     this.dial();
   }
 
@@ -229,9 +248,14 @@ export class ShoninSource {
       this.owe(() => this.client.call("source.refuse", receipt));
       return;
     }
-    waiting.finish({ state, ask, text, option, by, cause: state === "handed_back" ? state : null });
-    if (choice in STATE_AFTER) this.owe(() => this.client.call("source.confirm", receipt));
-    else this.withdraw(request, "cancelled", "stopped");
+    const outcome = { state, ask, text, option, by, cause: state === "handed_back" ? state : null };
+    const accept = (): void => {
+      waiting.finish(outcome);
+      if (choice in STATE_AFTER) this.owe(() => this.client.call("source.confirm", receipt));
+      else this.withdraw(request, "cancelled", "stopped");
+    };
+    if (!waiting.deliver || (state !== "allowed" && state !== "denied")) accept();
+    else waiting.deliver(outcome).then((isTaken) => isTaken && accept(), waiting.finish);
   }
 
   /** Whatever the log says of it, an ask that ends with no verdict permits nothing. */

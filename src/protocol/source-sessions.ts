@@ -25,6 +25,9 @@ const TurnNews = InSession.extend({
     z.object({ type: z.literal("started") }),
     z.object({ type: z.literal("prompt"), text: Said }),
     z.object({ type: z.literal("finished"), how: TurnEnd, text: Said, atDesk: z.boolean().optional() }),
+    z
+      .object({ type: z.literal("idle") })
+      .describe("It waits for a message. A turn that has told of no end was stopped."),
     z.object({
       type: z.literal("ended"),
       died: z.boolean().optional().describe("A turn under way has failed."),

@@ -92,6 +92,17 @@ export const sourceMethods = {
     params: Named,
     result: Empty,
   },
+  "source.denied": {
+    summary: "The source's own prompt denied the call. It closes the ask.",
+    roles: ["source"],
+    params: Named.extend({
+      together: z
+        .boolean()
+        .optional()
+        .describe("The source denied it by itself, when another ask was denied."),
+    }),
+    result: Empty,
+  },
   "source.caution": {
     summary: "Adds a caution to an ask that waits.",
     roles: ["source"],

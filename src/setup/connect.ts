@@ -1,9 +1,10 @@
 // What `shonin connect` and `shonin disconnect` change.
 
 import { checkBridgeFlags, readToken } from "../agents/access.js";
-import type { AgentProfile, Input } from "../agents/profile.js";
+import type { AgentProfile, HookProfile, Input } from "../agents/profile.js";
 import { homeFiles } from "../home/paths.js";
 import { readSettings, updateSettings } from "../home/settings.js";
+import { planAgentPlugin, readPlugin } from "./agent-plugin.js";
 import { planEdits } from "./edit-file.js";
 import { type ConnectFlags, findHooks, flagsOf, groupFor } from "./hook-settings.js";
 import { planLauncher } from "./launcher.js";
@@ -16,9 +17,7 @@ import { planUndo } from "./uninstall.js";
 export type ConnectOptions = { [Name in keyof ConnectFlags]?: ConnectFlags[Name] | false };
 
 export function flagsInForce(profile: AgentProfile, given: ConnectOptions): ConnectFlags {
-  const { id, install } = profile;
-  const [hook] = findHooks(new SettingsFile(install.file(), "json"), id, install.events[0]);
-  const earlier = hook ? flagsOf(hook, profile) : {};
+  const earlier = installedFlags(profile) ?? {};
   // A token is never carried over to another address.
   if (given.url !== undefined && given.url !== earlier.url) earlier.tokenFile = undefined;
   const changes = Object.entries(given).flatMap(([name, value]) =>
@@ -27,10 +26,25 @@ export function flagsInForce(profile: AgentProfile, given: ConnectOptions): Conn
   return { ...earlier, ...Object.fromEntries(changes) };
 }
 
-export function planConnect(home: string, profile: AgentProfile, given: ConnectOptions): Plan {
+function installedFlags(profile: AgentProfile): ConnectFlags | undefined {
+  if ("serve" in profile) return readPlugin(profile)?.flags;
+  const { id, install } = profile;
+  const [hook] = findHooks(new SettingsFile(install.file(), "json"), id, install.events[0]);
+  return hook && flagsOf(hook, profile);
+}
+
+export async function planConnect(home: string, profile: AgentProfile, given: ConnectOptions): Promise<Plan> {
   const flags = flagsInForce(profile, given);
   checkBridgeFlags(flags);
   if (flags.tokenFile) readToken(flags.tokenFile);
+  return [
+    ...planLauncher(home),
+    ...("serve" in profile ? await planAgentPlugin(home, profile, flags) : planHooks(home, profile, flags)),
+    ...planListing(home, profile.id, !flags.url),
+  ];
+}
+
+function planHooks(home: string, profile: HookProfile, flags: ConnectFlags): Plan {
   const { id, install } = profile;
   requireStrictJson(profile, install.file());
   const edits = (theirs: SettingsFile): Edit[] =>
@@ -38,11 +52,7 @@ export function planConnect(home: string, profile: AgentProfile, given: ConnectO
       const isWanted = !flags.asksOnly || install.events.includes(event);
       return editsFor(theirs, id, event, isWanted ? groupFor(profile, event, home, flags) : undefined);
     });
-  return [
-    ...planLauncher(home),
-    ...planEdits({ home, owner: `agent:${id}`, path: install.file(), format: "json", edits }),
-    ...planListing(home, id, !flags.url),
-  ];
+  return planEdits({ home, owner: `agent:${id}`, path: install.file(), format: "json", edits });
 }
 
 export function planDisconnect(home: string, { id }: Pick<AgentProfile, "id">): Plan {

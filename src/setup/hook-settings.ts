@@ -1,7 +1,8 @@
 // What our hooks look like in an agent's settings.
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import type { HookFlags } from "../agents/hook.js";
-import type { AgentProfile, Input, InstalledHook } from "../agents/profile.js";
+import type { AgentProfile, HookProfile, Input, InstalledHook } from "../agents/profile.js";
 import { commandLine, wordsOf } from "../agents/quote.js";
 import { homeFiles } from "../home/paths.js";
 import { isObject } from "../protocol/parse.js";
@@ -9,6 +10,8 @@ import type { SettingsFile } from "./settings-file.js";
 
 export interface ConnectFlags extends Omit<HookFlags, "sessions"> {
   asksOnly?: boolean;
+  /** The settings that make an agent ask are left as they are. */
+  keepPermissions?: boolean;
 }
 
 /** What a hook may take beyond the bridge's wait: to start a bridge, to give up itself, and to send its receipt. */
@@ -26,38 +29,46 @@ const IN_BACKGROUND = [
 /** An agent may exit straight after these, before a hook that it does not wait for has even started. */
 const LAST_EVENTS = /^(?:Stop|StopFailure|Interrupt|SessionEnd)$/;
 
+export function groupFor(profile: HookProfile, event: string, home: string, flags: ConnectFlags): Input {
+  const { events, statusMessage, timeoutOf = (seconds) => seconds } = profile.install;
+  if (event !== events[0]) {
+    const command = commandLine([...IN_BACKGROUND, ...wordsFor(profile, home, flags, false)]);
+    return { hooks: [{ type: "command", command, ...(!LAST_EVENTS.test(event) && { async: true }) }] };
+  }
+  const timeout = timeoutOf(Math.max(...waitsOf(profile, flags)) + MARGIN_SECONDS);
+  return {
+    hooks: [
+      { type: "command", command: commandLine(wordsFor(profile, home, flags)), timeout, statusMessage },
+    ],
+  };
+}
+
 /** Every path is whole, since an agent may run with another PATH and without SHONIN_HOME. */
-export function groupFor(
-  { id, waitSeconds, install }: AgentProfile,
-  event: string,
-  home: string,
-  flags: ConnectFlags,
-): Input {
-  const {
-    url,
-    tokenFile,
-    first,
-    wait = waitSeconds,
-    interactiveWait = flags.wait ?? INTERACTIVE_WAIT_SECONDS,
-  } = flags;
-  const asks = event === install.events[0];
-  const command = commandLine([
-    ...(asks ? [] : IN_BACKGROUND),
-    ...[homeFiles(home).launcher, "hook", id, "--home", home],
+export function wordsFor(profile: AgentProfile, home: string, flags: ConnectFlags, asks = true): string[] {
+  const { url, tokenFile, first } = flags;
+  const [wait, interactiveWait] = waitsOf(profile, flags);
+  return [
+    ...[homeFiles(home).launcher, "hook", profile.id, "--home", home],
     ...(asks ? ["--wait", String(wait), "--interactive-wait", String(interactiveWait)] : []),
     ...(asks && first ? ["--first", first] : []),
     ...(flags.asksOnly ? [] : ["--sessions"]),
     ...(url ? ["--url", url] : []),
     ...(tokenFile ? ["--token-file", resolve(tokenFile)] : []),
-  ]);
-  if (!asks)
-    return { hooks: [{ type: "command", command, ...(!LAST_EVENTS.test(event) && { async: true }) }] };
-  const timeout = Math.max(wait, interactiveWait) + MARGIN_SECONDS;
-  return { hooks: [{ type: "command", command, timeout, statusMessage: install.statusMessage }] };
+  ];
 }
 
-/** The flags from which `groupFor` made the hook for asks. A default does not count as one. */
-export function flagsOf({ words }: InstalledHook, { waitSeconds }: AgentProfile): ConnectFlags {
+function waitsOf({ waitSeconds }: AgentProfile, { wait, interactiveWait }: ConnectFlags): [number, number] {
+  return [wait ?? waitSeconds, interactiveWait ?? wait ?? INTERACTIVE_WAIT_SECONDS];
+}
+
+/** A file that this command line of ours needs, and that no longer exists. */
+export function goneFrom(words: string[]): string | undefined {
+  const needed = words.filter((_, at) => at < words.indexOf("hook") || words[at - 1] === "--token-file");
+  return needed.find((word) => isAbsolute(word) && !existsSync(word));
+}
+
+/** The flags from which `wordsFor` made the command for asks. A default does not count as one. */
+export function flagsOf({ words }: { words: string[] }, { waitSeconds }: AgentProfile): ConnectFlags {
   const text = (flag: string) => (words.includes(flag) ? words[words.indexOf(flag) + 1] : undefined);
   const seconds = (flag: string, usual: number) =>
     [Number(text(flag))].find((value) => value > 0 && value !== usual);

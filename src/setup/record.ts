@@ -24,6 +24,7 @@ const EditedFile = z.object({
 });
 export type EditedFile = z.infer<typeof EditedFile>;
 
+/** A `folder` is a plugin, which is ours as a whole. It may be a single file. */
 const Entry = z.discriminatedUnion("kind", [EditedFile, z.object({ ...common, kind: z.literal("folder") })]);
 export type Entry = z.infer<typeof Entry>;
 const Changes = z.object({ version: z.literal(VERSION), paths: z.record(z.string(), Entry) });

@@ -1,12 +1,12 @@
-// Our editor keeps comments and trailing commas. An agent ignores the whole file for one of them.
+// Our editor keeps comments and trailing commas. An agent may refuse the whole file for one of them.
 import { type ParseError, parse } from "jsonc-parser";
-import type { AgentProfile } from "../agents/profile.js";
+import type { HookProfile } from "../agents/profile.js";
 import { readIfPresent } from "../home/files.js";
 import { ShoninError } from "../protocol/errors.js";
 import { SettingsFile } from "./settings-file.js";
 
 /** Throws, naming the line, if the agent cannot read this settings file. */
-export function requireStrictJson({ title, install }: AgentProfile, path: string): void {
+export function requireStrictJson({ title, install }: HookProfile, path: string): void {
   // What nobody can read has a better message there.
   new SettingsFile(path, "json");
   const stored = readIfPresent(path) ?? "";
@@ -18,10 +18,13 @@ export function requireStrictJson({ title, install }: AgentProfile, path: string
       `${path}, line ${line}: ${title} ignores a file that has ${what}. ${fix}`,
     );
   };
-  if (text !== stored && !install.readsByteOrderMark)
+  if (text !== stored && !install.tolerates?.includes("byteOrderMark"))
     refuse("a byte order mark", 0, "Save it as UTF-8 without one.");
   const errors: ParseError[] = [];
-  parse(text, errors, { disallowComments: true, allowEmptyContent: true });
+  parse(text, errors, {
+    disallowComments: !install.tolerates?.includes("comments"),
+    allowEmptyContent: true,
+  });
   const offset = errors[0]?.offset;
   if (offset === undefined) return;
   if (text[offset] === "/") refuse("a comment", offset, "Remove the comment.");

@@ -2,8 +2,8 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { applyPatch } from "../../src/agents/apply-patch.js";
 import { DryRun } from "../../src/agents/dry-run.js";
-import { applyPatch } from "../../src/agents/profiles/codex/apply-patch.js";
 import { cliPath } from "../../src/home/paths.js";
 import { ExactNumber } from "../../src/protocol/exact-number.js";
 import { agentPath, type ScratchAgent } from "../support/agents.js";

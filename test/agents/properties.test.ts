@@ -46,6 +46,9 @@ test("whatever a hook is given, it raises a valid ask or none, changes no file, 
       "apply_patch",
       "AskUserQuestion",
       "ExitPlanMode",
+      "edit",
+      "write_file",
+      "ask_user_question",
     ),
     tool_input: fc.oneof({ arbitrary: input, weight: 9 }, junk),
     cwd: fc.constantFrom(folder, folder, `${folder}/\u202e${"x".repeat(2000)}`),
@@ -55,7 +58,8 @@ test("whatever a hook is given, it raises a valid ask or none, changes no file, 
     transcript_path: fc.constantFrom(null, folder, join(folder, "f")),
   });
   let raised = 0;
-  const property = fc.asyncProperty(payload, fc.constantFrom(...PROFILES), async (given, profile) => {
+  const hooked = PROFILES.filter((profile) => "read" in profile);
+  const property = fc.asyncProperty(payload, fc.constantFrom(...hooked), async (given, profile) => {
     let request: any;
     try {
       request = profile.read(payloadOf(Buffer.from(JSON.stringify(given))));

@@ -19,7 +19,7 @@ const MAY_CALL = {
   revoked: [],
   source:
     words(`source.raise source.confirm source.refuse source.withdraw source.ran source.caution source.result
-    source.turn source.attend source.carriedOut invites.leave`),
+    source.denied source.turn source.attend source.carriedOut invites.leave`),
   supervisor: Object.keys(methods).filter((name) => name.startsWith("supervisor.")),
   host: [...SHARED, "passkeys.reset", "reach.telegram", "reach.ntfy", "address.get", "address.set"],
   device: [

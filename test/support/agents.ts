@@ -158,7 +158,13 @@ export class ScratchAgent {
       tools: { approvalMode: "default" },
     };
     writeFileSync(join(this.config, "settings.json"), JSON.stringify(settings));
-    return { OPENAI_API_KEY: API_KEY, OPENAI_BASE_URL: `${this.model.url}/v1`, OPENAI_MODEL: "scripted" };
+    return {
+      OPENAI_API_KEY: API_KEY,
+      OPENAI_BASE_URL: `${this.model.url}/v1`,
+      OPENAI_MODEL: "scripted",
+      // It would otherwise start itself a second time, with a larger heap.
+      QWEN_CODE_NO_RELAUNCH: "true",
+    };
   }
 
   private setUpCodex() {

@@ -8,11 +8,11 @@ import { shoninHome } from "../../home/paths.js";
 import { limits } from "../../protocol/constants.js";
 import { messageOf } from "../../protocol/errors.js";
 import { type BridgeFlags, checkBridgeFlags, wayTo } from "../access.js";
+import { Attended } from "../desk/attended.js";
 import { Cards } from "./cards.js";
 import { Exchange, type Step } from "./exchange.js";
 import { Lines } from "./lines.js";
 import { RelayedSessions } from "./relayed.js";
-import { Sessions } from "./sessions.js";
 
 export interface RelayFlags extends BridgeFlags {
   wait: number;
@@ -28,6 +28,16 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"]
 const SILENCE_MS = 500;
 /** How long an editor is kept waiting for the agent's exit, while the bridge is told of it. */
 const FAREWELL_MS = 3000;
+const ABILITIES = {
+  reply: {
+    can: false,
+    note: {
+      en: "Only its editor can start a turn. The editor would not know of one that began elsewhere.",
+      ja: "ターンを開始できるのはエディターだけです。ほかの場所で始めたターンは、エディターに伝わりません。",
+    },
+  },
+  stop: { can: true },
+};
 const TOO_LONG = `It is larger than ${limits.sourceFrameBytes / 2 ** 20} MiB.`;
 
 /** Gives how the agent ended. It throws if the agent cannot be started. `note` writes a line for the person. */
@@ -49,7 +59,8 @@ export async function runRelay(
   const handBack = (why: string): void => note(`shonin: an ask is left to the editor. ${why}`);
   // A supervisor's prompts are other agents' asks, and its turns are no news to the person.
   const tellsSessions = !flags.asksOnly && !process.env.SHONIN_SUPERVISOR;
-  const sessions = tellsSessions ? new Sessions(flags, (id) => carryOut(exchange.stop(id))) : undefined;
+  const controlOf = (id: string) => ({ abilities: ABILITIES, stop: async () => carryOut(exchange.stop(id)) });
+  const sessions = tellsSessions ? new Attended(flags, controlOf) : undefined;
   const cards = new Cards(
     { ...flags, sessions: tellsSessions },
     {

@@ -15,7 +15,7 @@ export function reportFor(
   const report = reportOf(use, flags, {
     rehearse(_, files) {
       for (const { path } of diffs) files.watch(path);
-      if (!use.inexact) profile?.rehearse(use, files);
+      if (!use.inexact && profile && "rehearse" in profile) profile.rehearse(use, files);
       if (files.changes().length === 0)
         for (const diff of diffs) files.write(diff.path, applied(diff, files));
     },

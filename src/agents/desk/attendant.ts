@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ShoninClient } from "../../client/client.js";
 import { isAlive } from "../../home/processes.js";
-import { messageOf } from "../../protocol/errors.js";
-import type { Order, TurnNews } from "../../protocol/source-sessions.js";
+import type { TurnNews } from "../../protocol/source-sessions.js";
 import { type BridgeFlags, wayTo } from "../access.js";
 import { sessionOf } from "../hook-input.js";
-import type { AgentProfile, Control, Input, Seat } from "../profile.js";
+import type { Control, HookProfile, Input, Seat } from "../profile.js";
+import { carryOut } from "./orders.js";
 import { isAtDesk } from "./presence.js";
 import { workplaceOf } from "./repo.js";
 
@@ -19,7 +19,7 @@ const CONNECT_MS = 15_000;
 type Tell = (news: Pick<TurnNews, "event" | "turn">, atMs?: number) => Promise<{ isUnattended: boolean }>;
 
 export async function reportTurn(
-  profile: AgentProfile,
+  profile: HookProfile,
   payload: Input,
   news: Pick<TurnNews, "event" | "turn">,
   flags: BridgeFlags,
@@ -57,7 +57,13 @@ export async function reportTurn(
       const attendance = { ...own, ...control.abilities, stopsAtAsk: desk.stoppingDenial !== undefined };
       if (!(await client.call("source.attend", attendance)).accepted) client.close();
     };
-    client.on("source.order", (order) => void carryOut(order, control, client).catch(() => {}));
+    client.on("source.order", (order) => {
+      if (order.op === "leave") return client.close();
+      const atMs = performance.now();
+      const tookUp = () =>
+        control.replyStartsTurn && tell({ event: { type: "prompt", text: order.text } }, atMs);
+      carryOut(order, control, client, tookUp).catch(() => {});
+    });
     client.on("connection", (state) => state === "online" && attend().catch(() => {}));
     await attend();
     await stay(client, seat, control, tell);
@@ -79,17 +85,4 @@ async function stay(client: ShoninClient, seat: Seat, control: Control, tell: Te
     if (news) await tell(news).catch(() => {});
   }
   if (isWanted()) await tell({ event: { type: "ended", died: true } });
-}
-
-async function carryOut({ id, op, text = "" }: Order, control: Control, client: ShoninClient): Promise<void> {
-  if (op === "leave") return client.close();
-  let error: string | undefined;
-  try {
-    if (op === "reply") await control.reply(text);
-    else if (op === "stop" && control.stop) await control.stop();
-    else error = "This agent cannot do that.";
-  } catch (cause) {
-    error = messageOf(cause).slice(0, 1000);
-  }
-  await client.call("source.carriedOut", { id, error });
 }

@@ -19,6 +19,8 @@ export function addAgentCommands(program: Command): void {
     .addArgument(agent(ACP))
     .option("--asks-only", "send no prompts, replies or output")
     .option("--no-asks-only", "send them after all")
+    .option("--keep-permissions", "do not add the settings that make OpenCode ask")
+    .option("--no-keep-permissions", "add them after all")
     .option("--no-url", "go back to this host's bridge, or the one that it has joined")
     .option("--no-token-file", "forget the credential")
     .option("--no-wait", "go back to the usual wait")
@@ -130,8 +132,10 @@ async function hook(agent: string, flags: HookFlags): Promise<void> {
   process.on("uncaughtException", endHook);
   let written: Promise<unknown> | undefined;
   try {
+    const profile = profileOf(agent);
+    if ("serve" in profile) return await profile.serve(flags).then(() => process.exit(0));
     const { runHook } = await import("../../agents/hook.js");
-    await runHook(profileOf(agent), flags, (output) => {
+    await runHook(profile, flags, (output) => {
       hasReplied = true;
       written = new Promise((done) => process.stdout.write(`${JSON.stringify(output)}\n`, done));
     });

@@ -111,7 +111,9 @@ function knownAgents(home: string, { asksOnly, profile }: InitFlags): Agent[] {
     (each): Agent => ({
       id: each.id,
       title: each.title,
-      isInstalled: findProgram(each.id) !== undefined || existsSync(dirname(each.install.file())),
+      isInstalled:
+        findProgram(each.id) !== undefined ||
+        existsSync("serve" in each ? each.install.folder() : dirname(each.install.file())),
       plan: () => planConnect(home, each, { asksOnly }),
       remaining: () => checkAgent(each, each.install.file()),
     }),

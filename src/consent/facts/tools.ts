@@ -45,7 +45,7 @@ export function stepOfTool(call: Call, folder: string | null): Step {
     step.effect = is === "queries" && step.hosts.length > 0 ? "looksUp" : is;
     step.says = says;
   } else if (kind === "edit" || kind === "read") step.effect = kind === "edit" ? "edits" : "reads";
-  else if (/^(?:WebSearch|web_search)$/.test(tool)) step.effect = "looksUp";
+  else if (/^web_?search$/i.test(tool)) step.effect = "looksUp";
 
   const access = accessOf(call, mcp?.name);
   step.paths = pathsIn(call, access, folder);

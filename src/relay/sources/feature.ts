@@ -100,6 +100,12 @@ export function sourceFeature(needs: SourceNeeds): Feature {
         }
         return {};
       },
+      "source.denied": ({ together, ...named }, caller) => {
+        const record = own(named, caller);
+        const { name } = record.ask.source;
+        const where = together ? `${name}, along with another ask` : `the prompt of ${name}`;
+        return settle(record, { choice: "deny", where });
+      },
       "source.caution": async ({ agent, request, caution }, { credential }) => {
         await queue.caution(sourceIdOf(credential.id, agent), request, caution);
         return {};

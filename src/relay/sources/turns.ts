@@ -43,6 +43,14 @@ export class Turns {
     const id = conversationIdOf(who, secrets.key, news.session);
     const about = { id, source: who.source, name: news.conversation, folder, repo, branch };
     let atMs = Date.now() - agoMs;
+    if (event.type === "idle") {
+      const prompt = this.lastPrompts.get(id);
+      if (!prompt || prompt.atMs > atMs) return false;
+      if (await comesTrue(() => sessions.get(id)?.state !== "working", OVERTAKING_MS)) return false;
+      // It is dated with its prompt, so that the turn's own word on its end still counts, however late that comes.
+      sessions.take({ ...about, atMs: prompt.atMs, event: { type: "finished", how: "stopped" } });
+      return false;
+    }
     if (event.type === "prompt") {
       this.remember(id, { turn, atMs });
       if (event.text) activity.add(id, "said", event.text);

@@ -1,27 +1,40 @@
 // Runs an installed hook as its agent would: the very command line, in a shell, with an event on its input.
 import { execFile } from "node:child_process";
-import { PROBE_EVENT } from "../../agents/hook.js";
+import { PROBE_EVENT, PROBE_MS } from "../../agents/hook.js";
 import type { ProbeReply } from "../../agents/probe.js";
 import type { AgentProfile, InstalledHook } from "../../agents/profile.js";
 import { installedBuild } from "../../home/paths.js";
+import { messageOf } from "../../protocol/errors.js";
 import { error, type Finding, ok, warning } from "../../protocol/finding.js";
 
-const PROBE_MS = 45_000;
+export function probeHook(profile: AgentProfile, { handler }: InstalledHook): Promise<Finding> {
+  const reply = run(String(handler.command)).then(({ stdout, stderr }) => {
+    const { build } = replyIn(stdout);
+    if (!build) throw new Error(stderr.trim() || "It gave no answer.");
+    return { build };
+  });
+  return judgeProbe(profile, reply);
+}
 
-export async function probeHook({ id, title }: AgentProfile, { handler }: InstalledHook): Promise<Finding> {
-  const check = `${id}-hook-runs`;
-  const again = `Run \`shonin connect ${id}\`.`;
-  const { stdout, stderr } = await run(String(handler.command));
-  const { build } = replyIn(stdout);
-  if (build === installedBuild()) return ok(check, `The hook of ${title} runs, and reaches the bridge.`);
-  if (build)
-    return warning(check, `The hook of ${title} runs another copy of Shōnin than this command.`, again);
-  const reason = stderr.trim().replace(/^shonin: (no decision: )?/, "") || "It gave no answer.";
-  return error(
-    check,
-    `The hook of ${title} does not work. ${reason}`,
-    `Mend that. If Node or Shōnin has moved, run \`shonin connect ${id}\`.`,
-  );
+export async function judgeProbe(
+  { id, title, install }: AgentProfile,
+  reply: Promise<ProbeReply>,
+): Promise<Finding> {
+  const [check, what] = [`${id}-${install.by}-runs`, `The ${install.by} of ${title}`];
+  try {
+    if ((await reply).build === installedBuild()) return ok(check, `${what} runs, and reaches the bridge.`);
+    return warning(
+      check,
+      `${what} runs another copy of Shōnin than this command.`,
+      `Run \`shonin connect ${id}\`.`,
+    );
+  } catch (cause) {
+    return error(
+      check,
+      `${what} does not work. ${messageOf(cause).replace(/^shonin: (no decision: )?/, "")}`,
+      `Mend that. If Node or Shōnin has moved, run \`shonin connect ${id}\`.`,
+    );
+  }
 }
 
 function run(command: string): Promise<{ stdout: string; stderr: string }> {

@@ -1,16 +1,13 @@
-// Stands in for an agent in a terminal: it gives its recorded payloads to the hooks that `connect` installed.
-// A line of JSON, which lists commands, starts a turn. The keys y and n answer its prompt.
+// Gives an agent's recorded payloads to the hooks that `connect` installed, and does as they decide.
 import { execFileSync, spawn } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { text } from "node:stream/consumers";
+import { listen, prompt } from "./player-terminal.mjs";
 
-const { id, settings, request, ran, hidesPrompt } = JSON.parse(process.argv[2]);
-const { hooks } = JSON.parse(readFileSync(settings, "utf8"));
+const { id, installed, payloads, hidesPrompt } = JSON.parse(process.argv[2]);
+const [request, ran] = payloads;
+const { hooks } = JSON.parse(readFileSync(installed, "utf8"));
 process.title = id;
-
-let turns = 0;
-let typed = "";
-let onKey;
 
 function startHook(recorded, command) {
   const payload = { ...recorded, cwd: process.cwd(), tool_input: { ...recorded.tool_input, command } };
@@ -19,18 +16,12 @@ function startHook(recorded, command) {
   return { child, output: text(child.stdout) };
 }
 
-function prompt() {
-  console.log(`PROMPT ${turns}.`);
-  return new Promise((resolve) => {
-    onKey = (key) => resolve({ behavior: key === "y" ? "allow" : "deny", isTyped: true });
-  });
-}
-
 async function call(command) {
+  const typed = async () => ({ behavior: (await prompt()) ? "allow" : "deny", isTyped: true });
   const { child, output } = startHook(request, command);
   const decided = output.then((json) => JSON.parse(json).hookSpecificOutput?.decision);
-  const open = hidesPrompt ? undefined : prompt();
-  const inTurn = decided.then((decision) => decision ?? open ?? prompt());
+  const open = hidesPrompt ? undefined : typed();
+  const inTurn = decided.then((decision) => decision ?? open ?? typed());
   const { behavior, message = "", isTyped } = await (open ? Promise.race([open, inTurn]) : inTurn);
   // A No ends a hook that still waits, and a Yes does not.
   if (isTyped && behavior === "deny") child.kill();
@@ -40,21 +31,4 @@ async function call(command) {
   return "";
 }
 
-async function take(commands) {
-  turns++;
-  const told = await Promise.all(commands.map(call));
-  onKey = undefined;
-  console.log(`DONE ${turns}. ${told.join(" ")} END`);
-}
-
-process.stdin.setRawMode(true).setEncoding("utf8");
-process.stdin.on("data", (keys) => {
-  for (const key of keys) {
-    if (key === "\r") {
-      void take(JSON.parse(typed));
-      typed = "";
-    } else if (typed || key === "[") typed += key;
-    else if (key === "y" || key === "n") onKey?.(key);
-  }
-});
-console.log("READY");
+listen((commands) => Promise.all(commands.map(call)));

@@ -1,14 +1,14 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { checkIsPermissionRequest, hookOutputOf, toolUseOf, turnEventOf } from "../../hook-input.js";
-import type { AgentProfile } from "../../profile.js";
+import type { HookProfile } from "../../profile.js";
 import { DIALOGUES } from "./dialogues.js";
 import { rehearse } from "./edits.js";
 import { resultOf } from "./results.js";
 
 const AFTER_TOOL = ["PostToolUse", "PostToolUseFailure"];
 
-export const claude: AgentProfile = {
+export const claude: HookProfile = {
   id: "claude",
   title: "Claude Code",
   // This fits within Claude's own default of 600 s for a hook.
@@ -38,8 +38,9 @@ export const claude: AgentProfile = {
 
   desk: async () => (await import("./desk.js")).desk,
   install: {
+    by: "hook",
     file: () => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
-    readsByteOrderMark: true,
+    tolerates: ["byteOrderMark"],
     events: ["PermissionRequest", ...AFTER_TOOL],
     statusMessage: "Asking your devices through Shōnin",
     sessionEvents: ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "SessionEnd"],

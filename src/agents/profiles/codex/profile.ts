@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
+import { applyPatch } from "../../apply-patch.js";
 import { checkIsPermissionRequest, hookOutputOf, text, toolUseOf, turnEventOf } from "../../hook-input.js";
-import type { AgentProfile, ToolUse } from "../../profile.js";
-import { applyPatch } from "./apply-patch.js";
+import type { HookProfile, ToolUse } from "../../profile.js";
 import { resultOf } from "./events.js";
 import { inCodexHome } from "./home.js";
 import { patchFolder, sandboxOf, workdirOf } from "./transcript.js";
@@ -9,7 +9,7 @@ import { patchFolder, sandboxOf, workdirOf } from "./transcript.js";
 const FOLDER_UNSURE =
   "Codex did not say where this patch runs. Its relative paths are shown from the session's folder.";
 
-export const codex: AgentProfile = {
+export const codex: HookProfile = {
   id: "codex",
   title: "Codex",
   // Codex shows no dialog while a hook waits.
@@ -38,6 +38,7 @@ export const codex: AgentProfile = {
 
   desk: async () => (await import("./desk.js")).desk,
   install: {
+    by: "hook",
     file: () => inCodexHome("hooks.json"),
     events: ["PermissionRequest"],
     statusMessage: "Asking your devices through Shōnin. Press an arrow key to answer here",

@@ -1,4 +1,4 @@
-// The driver for the recordings of an agent that has hooks.
+// The driver for an agent's recordings. A player in a terminal stands in for the agent.
 import { join } from "node:path";
 import { runCli } from "../../support/cli.js";
 import { Terminal } from "../../support/pty.js";
@@ -6,17 +6,17 @@ import { removeFolder, scratchFolder, until } from "../../support/scratch.js";
 import type { Driver } from "./driver.js";
 
 interface Recording extends Pick<Driver, "id" | "hidesPrompt"> {
-  /** The file of its hooks, from HOME. */
-  settings: string;
-  /** What it sent for a shell command's ask, and after that command. */
-  request: object;
-  ran: object;
+  player: "hook" | "plugin";
+  /** The file that `connect` writes, from HOME. */
+  installed: string;
+  /** What the agent sent for one shell command, in order. */
+  payloads: object[];
   /** What it sets for its hooks. */
   env?: Record<string, string>;
 }
 
-export function hookRecording({ env: own, ...recording }: Recording): Driver {
-  const { id, hidesPrompt } = recording;
+export function recording({ env: own, ...recorded }: Recording): Driver {
+  const { id, hidesPrompt } = recorded;
   return {
     id,
     hidesPrompt,
@@ -25,11 +25,11 @@ export function hookRecording({ env: own, ...recording }: Recording): Driver {
       const home = scratchFolder();
       const env = { PATH: process.env.PATH, HOME: home, ...own };
       const connected = await runCli(shoninHome, ["connect", id, "--yes", "--wait", `${waitSeconds}`], {
-        env: { ...env, CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", QWEN_HOME: "" },
+        env: { ...env, CLAUDE_CONFIG_DIR: "", CODEX_HOME: "", QWEN_HOME: "", XDG_CONFIG_HOME: "" },
       });
       if (connected.code !== 0) throw new Error(connected.stderr);
-      const given = JSON.stringify({ ...recording, settings: join(home, recording.settings) });
-      const player = join(import.meta.dirname, "hook-player.mjs");
+      const given = JSON.stringify({ ...recorded, installed: join(home, recorded.installed) });
+      const player = join(import.meta.dirname, `${recorded.player}-player.mjs`);
       const terminal = new Terminal(process.execPath, [player, given], { env, cwd: home });
       await terminal.shows("READY");
       let turns = 0;

@@ -1,5 +1,5 @@
-// What Codex's `apply_patch` would do. The format is Codex's own: hunks are found by their text, not by number.
-import { type DryRun, keepingLineEndings } from "../../dry-run.js";
+// What `apply_patch` would do. Codex defined the format and others have taken it over: hunks are found by their text, not by number.
+import { type DryRun, keepingLineEndings } from "./dry-run.js";
 
 interface Hunk {
   /** A line, such as a function's first, after which the hunk is looked for. */
