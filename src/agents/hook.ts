@@ -4,10 +4,11 @@ import { writeSync } from "node:fs";
 import { limits } from "../protocol/constants.js";
 import { ShoninError } from "../protocol/errors.js";
 import { isObject, parseJson } from "../protocol/parse.js";
-import { type BridgeFlags, openSource } from "./access.js";
+import { type BridgeFlags, OUTPUT_LENGTH, openSource } from "./access.js";
+import { isRelayed, isUnderRelay } from "./acp/relayed.js";
 import { askFor } from "./hook-ask.js";
 import { markersFor } from "./markers.js";
-import type { AgentProfile, Input } from "./profile.js";
+import type { HookProfile, Input } from "./profile.js";
 
 export interface HookFlags extends BridgeFlags {
   wait?: number;
@@ -20,16 +21,15 @@ export interface HookFlags extends BridgeFlags {
 }
 
 export const PROBE_EVENT = "ShoninProbe";
+export const PROBE_MS = 45_000;
 
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"];
 /** Agents write their input at once. */
 const INPUT_MS = 10_000;
-/** The bridge keeps less than this of a call's output. */
-const OUTPUT_LENGTH = 16_000;
 
 /** Calls `reply` only with a decision, or for `doctor`'s probe. It resolves once the bridge has its receipt. */
 export async function runHook(
-  profile: AgentProfile,
+  profile: HookProfile,
   given: HookFlags,
   reply: (output: object) => void,
 ): Promise<void> {
@@ -40,9 +40,12 @@ export async function runHook(
   const payload = payloadOf(await readInput(stop.signal));
   if (payload.hook_event_name === PROBE_EVENT)
     return reply(await (await import("./probe.js")).answerProbe(given));
+  if (isRelayed(payload.session_id)) return;
   const event = profile.read(payload);
-  // A supervisor's prompts are other agents' asks, and its turns are no news to the person.
-  const flags = { ...given, sessions: given.sessions && !process.env.SHONIN_SUPERVISOR };
+  if (event.type === "nothing") return;
+  // A relay learns a session's id only after this event. Any other session is told of at its first prompt.
+  if (event.type === "turn" && event.news.type === "started" && isUnderRelay()) return;
+  const flags = inForce(given);
 
   if (event.type === "turn") {
     for (const signal of ["SIGTERM", "SIGINT"]) process.off(signal, abort);
@@ -53,7 +56,7 @@ export async function runHook(
   const markers = markersFor(profile, event, flags);
   if (event.type === "permission") {
     whenNobodyListens(abort);
-    return askFor({ profile, payload, use: event.use, markers, flags, stopped: stop.signal }, reply);
+    return askFor({ profile, payload, ...event, markers, flags, stopped: stop.signal }, reply);
   }
   const ran = markers?.ran();
   if (!ran || !(ran.isNews || flags.sessions)) return;
@@ -64,6 +67,11 @@ export async function runHook(
     source.finished(ran.request, { ...result, output: result.output?.slice(-OUTPUT_LENGTH) });
   }
   return source.close();
+}
+
+/** A supervisor's prompts are other agents' asks, and its turns are no news to the person. */
+export function inForce(flags: HookFlags): HookFlags {
+  return { ...flags, sessions: flags.sessions && !process.env.SHONIN_SUPERVISOR };
 }
 
 /**

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync }
 import { join } from "node:path";
 import { toJson } from "../consent/json.js";
 import { shoninHome } from "../home/paths.js";
-import type { AgentProfile } from "./profile.js";
+import type { HookProfile } from "./profile.js";
 
 /**
  * In the order in which a finished call is put down to them, when several calls were the same.
@@ -19,7 +19,7 @@ const KEPT_MS = 2 * 86_400_000;
 
 /** Undefined if no hook will say that the tool ran. Without sessions, some agents have only the hook that asks. */
 export function markersFor(
-  { install }: AgentProfile,
+  { install }: HookProfile,
   { identity }: { identity?: unknown[] },
   { home = shoninHome(), sessions }: { home?: string; sessions?: boolean },
 ): Markers | undefined {

@@ -43,7 +43,7 @@ const Raise = Named.extend({
     .describe("Unless a rule or a grant answers it, fail with `not_possible` and raise nothing."),
   fromSupervisor: z.boolean().optional().describe("It is a supervising agent's own, so none may answer it."),
   via: z
-    .enum(["hook", "mcp", "cli", "sdk"])
+    .enum(["hook", "mcp", "cli", "sdk", "acp"])
     .optional()
     .describe("How it was raised, for the log. `sdk` unless given."),
 });
@@ -96,6 +96,17 @@ export const sourceMethods = {
     summary: "The source's own prompt allowed the call. It closes the ask, or marks a denial as too late.",
     roles: ["source"],
     params: Named,
+    result: Empty,
+  },
+  "source.denied": {
+    summary: "The source's own prompt denied the call. It closes the ask.",
+    roles: ["source"],
+    params: Named.extend({
+      together: z
+        .boolean()
+        .optional()
+        .describe("The source denied it by itself, when another ask was denied."),
+    }),
     result: Empty,
   },
   "source.caution": {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { applyPatch as applyUnified, structuredPatch } from "diff";
 import fc from "fast-check";
 import { afterAll, expect } from "vitest";
-import { applyPatch } from "../../src/agents/profiles/codex/apply-patch.js";
+import { applyPatch } from "../../src/agents/apply-patch.js";
 import { diffFiles } from "../../src/consent/diff.js";
 import { factsOf } from "../../src/consent/facts/facts.js";
 import { agentPath } from "../support/agents.js";

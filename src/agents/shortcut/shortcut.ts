@@ -57,7 +57,8 @@ export class Shortcut {
     });
     const profile = PROFILES.find(({ id }) => id === positionals.join(" "));
     const isLate = Date.now() + WAIT_MS > caller.until;
-    if (!profile || isLate || !seesSameFiles(caller) || readJoined(home)) return undefined;
+    if (!profile || !("read" in profile) || isLate || !seesSameFiles(caller) || readJoined(home))
+      return undefined;
     const payload = payloadOf(input);
     const event = profile.read(payload);
     if (event.type !== "permission" || !event.use.folder) return undefined;
@@ -81,7 +82,7 @@ export class Shortcut {
     const decision = await permissionFor(profile, event.use, put, { home });
     if (!decision) return undefined;
     markers?.waiting(id);
-    markers?.ended(decision.behavior === "deny" ? "denied" : "released");
+    markers?.ended(decision.behavior === "allow" ? "released" : event.spansTurns ? null : "denied");
     return profile.word(decision);
   }
 
