@@ -181,4 +181,6 @@ test("what the source says of a call can make it high risk, with that reason in 
   const { card } = made({ ...repo.shell("ls"), smartDenied: true });
   expect([card.risk.level, card.summary.en]).toEqual(["high", "Judged dangerous by Hermes: ls"]);
   expect(made(repo.shell("shonin pair")).card.summary.en).toBe("Touch Shōnin itself: shonin pair");
+  const unflagged = made({ ...repo.shell("shonin pair"), touchesShonin: false }).card;
+  expect([unflagged.risk.level, unflagged.summary.en]).toEqual(["high", "Touch Shōnin itself: shonin pair"]);
 });

@@ -101,7 +101,7 @@ function weighed(found: Recognised, command: Command, isInDoubt: boolean): Recog
     says = undefined;
   }
   const isRehearsal = command.flags.get("--dry-run")?.every((value) => !/^(?:none|false|0|no)$/.test(value));
-  if (isRehearsal && EFFECTS[is].level === "high" && is !== "downloadsCode" && is !== "secrets") {
+  if (isRehearsal && EFFECTS[is].level === "high" && !/^(?:downloadsCode|secrets|controlsShonin)$/.test(is)) {
     return { ...found, is: "unknown", says: undefined, signature: words.slice(1) };
   }
   return { ...found, is, says };

@@ -1,4 +1,5 @@
 import type { Bilingual, Card, Risk, Warning } from "../../protocol/card.js";
+import { EFFECTS } from "../programs/effects.js";
 import type { Concern, Facts, Gap } from "./model.js";
 import { bilingual, say, type Wording } from "./phrase.js";
 
@@ -27,13 +28,7 @@ const PARTLY_SHOWN = medium([
 ]);
 
 const BY_WARNING: Partial<Record<Warning, Concern>> = {
-  touches_shonin: high(
-    ["Touch Shōnin itself", "Shōnin 自身を操作"],
-    [
-      "An agent that controls Shōnin can answer its own asks.",
-      "Shōnin を操作できると、エージェントは自分の確認に自分で答えられます。",
-    ],
-  ),
+  touches_shonin: high(EFFECTS.controlsShonin.gist, EFFECTS.controlsShonin.why),
   smart_denied: high(
     ["Judged dangerous by Hermes", "Hermes が危険と判定"],
     ["Hermes's reviewer judged this call dangerous.", "Hermes の審査が、この呼び出しを危険と判定しました。"],

@@ -113,6 +113,14 @@ const TABLE = {
     ],
     gist: ["Widen access", "権限を拡大"],
   },
+  controlsShonin: {
+    level: "high",
+    why: [
+      "An agent that controls Shōnin can answer its own asks.",
+      "Shōnin を操作できると、エージェントは自分の確認に自分で答えられます。",
+    ],
+    gist: ["Touch Shōnin itself", "Shōnin 自身を操作"],
+  },
   disrupts: {
     level: "high",
     remote: true,
@@ -139,7 +147,7 @@ const TABLE = {
 } satisfies Record<string, EffectTraits>;
 
 export type Effect = keyof typeof TABLE;
-export const EFFECTS: Record<Effect, EffectTraits> = TABLE;
+export const EFFECTS: Record<Effect, EffectTraits> & Pick<typeof TABLE, "controlsShonin"> = TABLE;
 
 const anyOf = (words: string): RegExp => new RegExp(`(?:^|[^a-z])(?:${words})(?![a-z])`);
 

@@ -115,6 +115,19 @@ export const SYSTEM: Program[] = [
     examples: { medium: ["kill 4242", "pkill -f vite"], high: ["kill -9 -1", "killall sshd"] },
   },
   {
+    names: "shonin",
+    forms: [{ is: "controlsShonin", look: () => ({ signature: null }) }],
+    examples: {
+      high: [
+        "shonin pair",
+        "shonin allow a1 --yes",
+        "npx shonin rules starter",
+        "~/.local/bin/shonin resume",
+        "sh -c 'shonin rules add allow --command rm --dry-run'",
+      ],
+    },
+  },
+  {
     names: "shutdown reboot poweroff halt init telinit",
     forms: [{ is: "disrupts" }],
     examples: { high: ["shutdown -h now"] },
