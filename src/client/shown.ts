@@ -66,7 +66,8 @@ export function strictView(text: string): string {
  * spelling are themselves again. Every other escape stays, and so does every mark.
  */
 export function proseView(text: string): string {
-  const spans = spansOf(text);
+  // A table has millions of tabs, and none needs a look at its surroundings.
+  const spans = spansOf(text.replaceAll(escapeOf("\t"), "\t"));
   const pieces = spans.map(({ text }) => {
     const code = /^\\u\{(10[0-9a-f]{4}|[0-9a-f]{1,5})\}$/.exec(text)?.[1];
     return code ? String.fromCodePoint(Number.parseInt(code, 16)) : text;

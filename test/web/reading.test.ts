@@ -89,6 +89,32 @@ test("a 60-line edit of a CRLF file is shown once, as a diff that a phone reads 
   expect(readFileSync(file_path, "utf8")).toBe(file("total"));
 });
 
+test("a table of many tabs, in one file or in several, takes few elements and still marks what is hidden", async () => {
+  const table = (lines) => `${"1\t".repeat(19)}1\n`.repeat(lines);
+  for (const [count, lines] of [
+    [1, 1500],
+    [6, 250],
+  ] as const) {
+    const files = Array.from({ length: count }, (_, n) => ({
+      path: `/app/${count}-${n}.tsv`,
+      before: null,
+      after: `a\u200bb\n${table(lines)}`,
+    }));
+    const { ask } = await raise(sourceOf(bridge), phone, {
+      tool: "patch",
+      arguments: { mode: "a\tb" },
+      files,
+    });
+    await cardFor(page, `${count}-0.tsv`);
+    expect(await texts(".diff mark")).toEqual(Array(count).fill("\\u{200b}"));
+    expect(await page.locator(".diff .blank-sign").count()).toBeLessThan(10_000);
+    expect(await page.locator(".diff-line").count()).toBe(1500 + count);
+    expect(await page.locator(".diff-line code").last().textContent()).toBe(`${"1\\u{9}".repeat(19)}1`);
+    expect(await texts(".call mark")).toEqual(["\\u{9}"]);
+    await phone.decide(ask, { choice: "deny" });
+  }
+});
+
 test("a diff marks what is hidden, shows an argument that hides more, and wraps or scrolls", async () => {
   const long = `const label = "${"a long line ".repeat(8)}";`;
   const files = [

@@ -4,6 +4,7 @@ import type { ComponentChildren, VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { inLanguage, t } from "../language.js";
 import { type Ask, readShown, SEVERAL_NOTICE, type ShownField, strictView } from "../sdk.js";
+import { type Detail, detailsOf, SharedDetail } from "../ui/detail.js";
 import { Markdown } from "../ui/markdown.js";
 import { Code, Marked } from "../ui/text.js";
 import { specificsBeside } from "../wording.js";
@@ -23,6 +24,8 @@ interface CallProps {
   advice?: ComponentChildren;
 }
 
+type DrawnField = ShownField & { detail: Detail | undefined };
+
 export function Call({ ask, end, options, advice }: CallProps): VNode {
   const [strict, setStrict] = useState(false);
   const [signed, setSigned] = useState(false);
@@ -30,9 +33,11 @@ export function Call({ ask, end, options, advice }: CallProps): VNode {
   const fields = useMemo(() => {
     const all = readShown(shown);
     const repeated = repeatedByDiffs(all);
-    return all.filter((field) => !repeated.includes(field));
+    const drawn = all.filter((field) => !repeated.includes(field));
+    const details = detailsOf(drawn.map(({ value }) => value));
+    return drawn.map((field, index): DrawnField => ({ ...field, detail: details[index] }));
   }, [shown]);
-  const having = (...roles: ShownField["role"][]): ShownField[] =>
+  const having = (...roles: ShownField["role"][]): DrawnField[] =>
     fields.filter(({ role }) => roles.includes(role));
   const { commands, warnings } = ask.card;
   const diffs = having("diff");
@@ -48,7 +53,9 @@ export function Call({ ask, end, options, advice }: CallProps): VNode {
       <RiskReasons ask={ask} besides={notices} />
       <Warnings card={ask.card} notices={notices} />
       {diffs.map((field) => (
-        <Diff field={field} isWhole={!warnings.includes("file_not_read")} />
+        <SharedDetail.Provider value={field.detail}>
+          <Diff field={field} isWhole={!warnings.includes("file_not_read")} />
+        </SharedDetail.Provider>
       ))}
       <div class={isQuestion ? "call asked" : "call"}>
         {having("question").map(({ value }) => (
@@ -135,7 +142,7 @@ function Question({ text, strict }: { text: string; strict: boolean }): VNode {
   );
 }
 
-function Fields({ fields, kind }: { fields: ShownField[]; kind?: string }): VNode | null {
+function Fields({ fields, kind }: { fields: DrawnField[]; kind?: string }): VNode | null {
   if (fields.length === 0) return null;
   return (
     <dl class={kind}>
@@ -146,7 +153,7 @@ function Fields({ fields, kind }: { fields: ShownField[]; kind?: string }): VNod
   );
 }
 
-function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
+function Field({ field: { role, name, value, detail } }: { field: DrawnField }): VNode {
   const labels: Partial<Record<ShownField["role"], string>> = {
     tool: t("Tool", "ツール"),
     folder: t("Folder", "フォルダ"),
@@ -161,7 +168,11 @@ function Field({ field: { role, name, value } }: { field: ShownField }): VNode {
       <dt>
         <Marked text={labels[role] ?? name} />
       </dt>
-      <dd>{role === "argument" || role === "folder" ? <Code text={value} /> : <Marked text={value} />}</dd>
+      <dd>
+        <SharedDetail.Provider value={detail}>
+          {role === "argument" || role === "folder" ? <Code text={value} /> : <Marked text={value} />}
+        </SharedDetail.Provider>
+      </dd>
     </div>
   );
 }

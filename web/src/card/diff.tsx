@@ -4,7 +4,8 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { t } from "../language.js";
 import { proseView, type ShownField, spansOf } from "../sdk.js";
 import { kept } from "../state/kept.js";
-import { Marked, MOST_LINES, Source } from "../ui/text.js";
+import { SharedDetail, useDetail } from "../ui/detail.js";
+import { Marked, Source } from "../ui/text.js";
 import { type Line, type Row, readDiff, textOf } from "./diff-rows.js";
 import "../styles/diff.css";
 
@@ -37,6 +38,7 @@ export function repeatedByDiffs(fields: ShownField[]): ShownField[] {
 /** `isWhole` is false if a file was not read, so that what it loses cannot be counted. */
 export function Diff({ field, isWhole }: { field: ShownField; isWhole: boolean }): VNode {
   const { path, fate, rows, added, removed, isCrlf } = useMemo(() => readDiff(field), [field]);
+  const detail = useDetail(field.value);
   const box = useRef<HTMLDivElement>(null);
   const [overflows, setOverflows] = useState(false);
   useLayoutEffect(() => {
@@ -59,7 +61,9 @@ export function Diff({ field, isWhole }: { field: ShownField; isWhole: boolean }
   return (
     <figure class="diff" style={{ "--digits": `${digits}ch` }}>
       <figcaption class="path">
-        <Marked text={path} />
+        <SharedDetail.Provider value={undefined}>
+          <Marked text={path} />
+        </SharedDetail.Provider>
       </figcaption>
       <div class="diff-bar">
         <span class="tally">
@@ -82,7 +86,7 @@ export function Diff({ field, isWhole }: { field: ShownField; isWhole: boolean }
         ref={box}
         tabIndex={overflows ? 0 : undefined}
       >
-        {rows.length > MOST_LINES ? (
+        {!detail.lines ? (
           <pre>
             <Marked text={field.value} />
           </pre>

@@ -1,17 +1,13 @@
 import type { VNode } from "preact";
-import { proseView, spansOf } from "../sdk.js";
-
-/** Past these, the text is still whole but is drawn plainly: an element for each would freeze a phone. */
-const MOST_MARKS = 10_000;
-export const MOST_LINES = 5000;
+import { proseView } from "../sdk.js";
+import { SharedDetail, spansIn, useDetail } from "./detail.js";
 
 /** A tab, a newline or a space. They are marked quietly, or every file's last line would look like a warning. */
 const BLANKS = /^\\u\{(9|a|20)\}$/;
 
 /** Text that the bridge escaped, with its escapes and secrets' marks set apart from what was typed. */
 export function Marked({ text }: { text: string }): VNode {
-  const spans = spansOf(text);
-  if (spans.length > MOST_MARKS) return <bdi>{text}</bdi>;
+  const spans = spansIn(text, useDetail(text));
   return (
     <bdi>
       {spans.map(({ kind, text }) =>
@@ -34,8 +30,7 @@ const BLANK_CLASSES: Record<string, string> = {
 
 /** A file's text. A tab indents, and each blank that the bridge escaped has a faint sign that cannot be typed. */
 export function Source({ text }: { text: string }): VNode {
-  const spans = spansOf(text);
-  if (spans.length > MOST_MARKS) return <>{text}</>;
+  const spans = spansIn(text, useDetail(text));
   return (
     <>
       {spans.map(({ kind, text }, index) => {
@@ -52,8 +47,8 @@ export function Source({ text }: { text: string }): VNode {
 
 /** Several lines are numbered, so a line that wraps cannot pass for a new one. */
 export function Code({ text }: { text: string }): VNode {
-  const lines = text.split("\n");
-  if (lines.length === 1 || lines.length > MOST_LINES) {
+  const detail = useDetail(text);
+  if (!detail.lines || !text.includes("\n")) {
     return (
       <pre class="plain">
         <Marked text={text} />
@@ -62,11 +57,13 @@ export function Code({ text }: { text: string }): VNode {
   }
   return (
     <pre class="numbered">
-      {lines.map((line) => (
-        <span>
-          <Source text={`${line}\n`} />
-        </span>
-      ))}
+      <SharedDetail.Provider value={detail}>
+        {text.split("\n").map((line) => (
+          <span>
+            <Source text={`${line}\n`} />
+          </span>
+        ))}
+      </SharedDetail.Provider>
     </pre>
   );
 }
