@@ -9,10 +9,11 @@ export default {
     ".": {
       entry: [
         "src/cli/hook.cts",
+        "src/relay/card-thread.ts",
         "web/src/main.tsx",
         "web/worker/sw.ts",
         "web/vite.config.ts",
-        "bench/{run,device,echo}.mjs",
+        "bench/{run,device,echo,large-source}.mjs",
         "examples/*.mjs",
         "test/**/*.mjs",
         "scripts/{start,global,test,count-reporter}.mjs",

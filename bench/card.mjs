@@ -1,6 +1,7 @@
 // Is preparing a card linear in its size? Each shape is timed at 100 kB and at 1 MB: linear is a ratio near 10.
 import { prepareCall } from "../dist/consent/index.js";
-import { percentiles, rounded } from "./stats.mjs";
+import { parseJson } from "../dist/protocol/parse.js";
+import { interleaved, percentiles, rounded } from "./stats.mjs";
 
 const KEY = Buffer.alloc(32, 1);
 const ASKER = { agent: "bench", conversation: "bench" };
@@ -25,7 +26,7 @@ const scrambled = (n) =>
     .toString(36)
     .replace("-", "z");
 
-const SHAPES = {
+export const SHAPES = {
   "many commands": (bytes) => shell(fill(bytes, (n) => `rm -f "build/${n}.o" && echo $(date) done\n`)),
   "one long word": (bytes) => shell(`echo ${"x".repeat(bytes)}`),
   "one long option": (bytes) => shell(`bash -${"c".repeat(bytes)}!`),
@@ -43,30 +44,65 @@ const SHAPES = {
       null,
       fill(bytes, (n) => `${n}行目：これは普通の日本語の文章です。\n`),
     ),
+  "tab-separated file": (bytes) =>
+    write(
+      null,
+      fill(bytes, (n) => `${n % 97}${n % 20 === 19 ? "\n" : "\t"}`),
+    ),
   "small edit": (bytes) => write(lines(bytes, "a"), lines(bytes, "a").replace("line 9 ", "line nine ")),
   "wholly different file": (bytes) => write(lines(bytes, "a"), lines(bytes, "b")),
 };
 
-function medianMs(work, rounds) {
-  const times = Array.from({ length: rounds }, () => {
-    const start = performance.now();
-    work();
-    return performance.now() - start;
-  });
-  return percentiles(times).p50;
+const hereDocument = (line) => (bytes) => shell(`cat > data <<'END'\n${fill(bytes, line)}END`);
+
+/** For calls past the limit. */
+export const REFUSED = {
+  table: hereDocument((n) => `${n},user ${n},2026-01-01 10:00,an ordinary remark\n`),
+  "a secret on each line": hereDocument(
+    (n) => `{"id": ${n}, "name": "user ${n}", "token": "k1${scrambled(n)}${scrambled(n * 7)}"}\n`,
+  ),
+};
+
+const timed = (work) => () => {
+  const start = performance.now();
+  work();
+  return performance.now() - start;
+};
+
+function making(call, denyOnly) {
+  if (prepareCall(call, ASKER, KEY).card.denyOnly !== denyOnly)
+    throw new Error("The card is of the wrong kind.");
+  return () => prepareCall(call, ASKER, KEY);
 }
 
-/** Median ms: for each shape at both sizes, and for one short command's card. */
-export function measureCard() {
-  const short = shell("rm -rf /home/user/project/build");
-  const shortMs = medianMs(() => prepareCall(short, ASKER, KEY), 5001);
-  const shapes = Object.entries(SHAPES).map(([shape, make]) => {
-    const [ms100kB, ms1MB] = [100_000, 1_000_000].map((bytes) => {
-      const call = make(bytes);
-      if (prepareCall(call, ASKER, KEY).card.denyOnly) throw new Error(`"${shape}" was not shown in full.`);
-      return medianMs(() => prepareCall(call, ASKER, KEY), 5);
-    });
-    return [shape, { ms100kB, ms1MB, ratio: rounded(ms1MB / ms100kB) }];
-  });
-  return { shortMs, ...Object.fromEntries(shapes) };
+/** Ten small cards are timed together, so that they too pay for collecting their garbage. */
+async function growthOf(make) {
+  const [small, large] = [100_000, 1_000_000].map((bytes) => making(make(bytes), null));
+  const tenSmall = () => {
+    for (let count = 0; count < 10; count++) small();
+  };
+  const measures = { ten: timed(tenSmall), one: timed(large) };
+  const { ten, one } = await interleaved(measures, { blocks: 3, each: 1 });
+  return { ms100kB: rounded(ten.p50 / 10), ms1MB: one.p50, ratio: rounded((10 * one.p50) / ten.p50) };
+}
+
+/** Refusing 10 MiB, against reading its message: decoding, checking and parsing it. */
+async function refusalOf(make) {
+  const call = make(10 * 2 ** 20);
+  const message = Buffer.from(JSON.stringify(call));
+  const measures = {
+    read: timed(() => parseJson(message.toString())),
+    refuse: timed(making(call, "too_large")),
+  };
+  const { read, refuse } = await interleaved(measures, { blocks: 5, each: 1 });
+  return { readMs: read.p50, refuseMs: refuse.p50, ratio: rounded(refuse.p50 / read.p50) };
+}
+
+/** Median ms: for one short command's card, for each shape at both sizes, and for each refusal. */
+export async function measureCard() {
+  const short = timed(making(shell("rm -rf /home/user/project/build"), null));
+  const results = { shortMs: percentiles(Array.from({ length: 5001 }, short)).p50, refused: {} };
+  for (const [shape, make] of Object.entries(SHAPES)) results[shape] = await growthOf(make);
+  for (const [shape, make] of Object.entries(REFUSED)) results.refused[shape] = await refusalOf(make);
+  return results;
 }

@@ -58,6 +58,7 @@ export async function startBridge(home = scratchFolder()) {
     url,
     child,
     startUpMs,
+    token,
     newCode: async () => (await host.call("pairing.offer", {})).code,
     residentMiB: () => Number(execFileSync("ps", ["-o", "rss=", "-p", `${child.pid}`])) / 1024,
     source(agent) {

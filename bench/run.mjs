@@ -1,4 +1,5 @@
 // npm run bench [-- --json] [--all | NAME…]. The cycle and its floor are always measured.
+
 import { cpus } from "node:os";
 import { inspect, parseArgs } from "node:util";
 import { measureCard } from "./card.mjs";
@@ -9,6 +10,7 @@ import { measureBurst, measureCold, measureMemory, measureScale } from "./load.m
 import { cleanUp, cycleOn, leaveWaiting, startBridge } from "./rig.mjs";
 import { measureDay, measureRules } from "./rules.mjs";
 import { interleaved, rounded } from "./stats.mjs";
+import { measureWait } from "./wait.mjs";
 
 const MEASURES = {
   burst: measureBurst,
@@ -17,6 +19,7 @@ const MEASURES = {
   scale: measureScale,
   hermes: measureHermes,
   card: () => measureCard(),
+  wait: measureWait,
   memory: measureMemory,
   day: measureDay,
   rules: measureRules,

@@ -5,32 +5,35 @@ import { build } from "vite";
 
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
 
+const bundle = (entry, output, more) =>
+  build({
+    configFile: false,
+    publicDir: false,
+    logLevel: "warn",
+    // zod is a dependency only for the SDK's types. Its hundred files would slow every start.
+    ssr: { noExternal: true, external: Object.keys(dependencies).filter((name) => name !== "zod") },
+    build: { ssr: entry, target: "node20", emptyOutDir: false, rolldownOptions: { output }, ...more },
+  });
+
 rmSync("dist/chunks", { recursive: true, force: true });
-const { output } = await build({
-  configFile: false,
-  publicDir: false,
-  logLevel: "warn",
-  // zod is a dependency only for the SDK's types. Its hundred files would slow every start.
-  ssr: { noExternal: true, external: Object.keys(dependencies).filter((name) => name !== "zod") },
-  build: {
-    ssr: "src/cli/main.ts",
-    target: "node20",
-    emptyOutDir: false,
-    license: { fileName: "chunks/LICENCES.md" },
-    rolldownOptions: {
-      output: {
-        // Both are two folders deep, as src/home/paths.ts expects.
-        entryFileNames: "cli/main.js",
-        // A bridge that outlives an upgrade must not load a chunk of the new build.
-        chunkFileNames: "chunks/[name]-[hash].js",
-        // The passkey library needs its polyfill to have run first.
-        strictExecutionOrder: true,
-        codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
-      },
-    },
+const { output } = await bundle(
+  "src/cli/main.ts",
+  {
+    // Both are two folders deep, as src/home/paths.ts expects.
+    entryFileNames: "cli/main.js",
+    // A bridge that outlives an upgrade must not load a chunk of the new build.
+    chunkFileNames: "chunks/[name]-[hash].js",
+    // The passkey library needs its polyfill to have run first.
+    strictExecutionOrder: true,
+    codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
   },
-});
+  { license: { fileName: "chunks/LICENCES.md" } },
+);
 
 const hash = createHash("sha256").update(readFileSync("dist/web/index.html"));
 for (const { code = "" } of output) hash.update(code);
-writeFileSync("dist/chunks/BUILD", hash.digest("hex").slice(0, 12));
+const name = hash.digest("hex").slice(0, 12);
+writeFileSync("dist/chunks/BUILD", name);
+
+// As a second entry above, all that it imports would be loaded at every start.
+await bundle("src/relay/card-thread.ts", { entryFileNames: `chunks/card-thread-${name}.js` });

@@ -1,5 +1,4 @@
 import PQueue from "p-queue";
-import { unresolvedIn } from "../consent/facts/facts.js";
 import { type Call, Links } from "../protocol/call.js";
 import { ShoninError } from "../protocol/errors.js";
 import type { Hello, Report, Standing } from "../protocol/link.js";
@@ -129,7 +128,7 @@ export class Reports implements Source {
 
   /** Only the bridge can find a command's paths, and only the gateway's host can say where they lead. */
   private async resolve(call: Call): Promise<void> {
-    const paths = call.place ? unresolvedIn(call) : [];
+    const paths = call.place ? await this.needs.intake.unresolvedIn(call) : [];
     if (!call.place || paths.length === 0) return;
     // Without them the call only asks.
     const reply = await this.link.request({ op: "resolve", paths }).catch(() => ({}));

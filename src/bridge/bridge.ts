@@ -54,6 +54,8 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
       return feature;
     });
 
+    undo.push(() => parts.cardThreads.stop());
+
     const server = await serve(parts, features);
     undo.push(server.close);
     addresses = server.addresses;

@@ -1,9 +1,12 @@
 // The parts that every feature may be given. A feature's own type says which of them it uses.
+
 import type { Logger } from "pino";
 import { Credentials } from "../devices/credentials.js";
+import { cardThreadPath } from "../home/paths.js";
 import type { Settings } from "../home/settings.js";
 import type { Policy } from "../queue/ports.js";
 import { AskQueue } from "../queue/queue.js";
+import { CardThreads } from "../relay/card-threads.js";
 import { Intake } from "../relay/intake.js";
 import { Relay } from "../relay/relay.js";
 import { Secrets } from "../relay/secrets.js";
@@ -41,7 +44,8 @@ export function assemble(ground: Ground) {
   });
   const relay = new Relay(queue);
   const secrets = new Secrets(db.secret);
-  const intake = new Intake(queue, relay, secrets);
+  const cardThreads = new CardThreads(cardThreadPath(), report);
+  const intake = new Intake(queue, relay, secrets, cardThreads);
   const { bridgeId } = db;
   return {
     ...ground,
@@ -56,6 +60,7 @@ export function assemble(ground: Ground) {
     hub,
     relay,
     secrets,
+    cardThreads,
     intake,
   };
 }

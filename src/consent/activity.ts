@@ -20,17 +20,18 @@ export function previewCall(
     scriptOf(call) ??
     (pathsOf(call).join(", ") ||
       given.map(({ name, text }) => (given.length === 1 ? text : `${name}=${text}`)).join(", "));
-  return { line: new Presenter(secrets, key).line(gist, {}, PREVIEW_LENGTH), secrets };
+  return { line: Presenter.ofExcerpts(secrets, key).line(gist, {}, PREVIEW_LENGTH), secrets };
 }
 
 /** Text that is never run (a reply, a reason), escaped, with `known` values and evident secrets masked. */
 export function presentText(text: string, key: Buffer, known: Iterable<string> = []): string {
-  return new Presenter([...known, ...candidatesIn([{ text }]).keys()], key).text(text);
+  return Presenter.of([...known, ...candidatesIn([{ text }]).keys()], key).text(text);
 }
 
 /** The same, on one line. */
-export function presentLine(text: string, key: Buffer, known: Iterable<string>): string {
-  return onOneLine(presentText(text, key, known));
+export function presentLine(text: string, key: Buffer, known: string[]): string {
+  const present = known.filter((value) => text.includes(value));
+  return onOneLine(presentText(text, key, present));
 }
 
 /** Whether `presentText` could have made `presented` of `raw`. A secret's mark stands for any one word or part of one. */

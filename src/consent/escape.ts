@@ -18,6 +18,10 @@ const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10ff
 /** A word in an alphabet, or else one unusual character. Japanese has no spaces, so it makes no words. */
 const WORD_OR_SIGN =
   /((?:(?![\p{sc=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Lm}])[\p{L}\p{N}]|\p{M})+)|[^\n -~]/gu;
+/** Tabs and the CR of CRLF are escaped wherever they stand. A run of common kana and kanji, the group, never is. */
+const TO_JUDGE = /([ぁ-ゖァ-ヺ一-鿿]{2,})|[^\t\n\r -~]|\r(?!\n)/g;
+const TAB = escapeOf("\t");
+const RETURN = escapeOf("\r");
 const CLUSTER = /(\P{M}?)(\p{M}*)/gu;
 /** As many as any script stacks on one letter. More would draw over other lines. */
 const MAX_MARKS = 3;
@@ -58,10 +62,34 @@ function separateBackslashes(escaped: string): string {
 export function escapeCharacters(typed: string, options: EscapeOptions): string {
   const text = typed.replace(POSER, escapeOf);
   if (!UNUSUAL.test(text)) return text;
-  return text.replace(WORD_OR_SIGN, (match: string, word: string | undefined, at: number) => {
-    if (word === undefined) return escapeSign(match, text, at, options);
-    return UNUSUAL.test(word) ? escapeWord(word, text, at, options) : word;
-  });
+  const pieces: string[] = [];
+  let copied = 0;
+  for (let from = nextToJudge(text, 0); from >= 0; ) {
+    WORD_OR_SIGN.lastIndex = from;
+    const { 0: match, 1: word, index: at } = WORD_OR_SIGN.exec(text) as RegExpExecArray;
+    const end = at + match.length;
+    const escaped =
+      word === undefined ? escapeSign(match, text, at, options) : escapeWord(word, text, at, options);
+    if (escaped !== match) {
+      pieces.push(text.slice(copied, at), escaped);
+      copied = end;
+    }
+    from = nextToJudge(text, end);
+  }
+  pieces.push(text.slice(copied));
+  return pieces.join("").replace(/\t/g, TAB).replace(/\r/g, RETURN);
+}
+
+/** Where the next word or sign starts that its surroundings could make misleading, or -1. */
+function nextToJudge(text: string, from: number): number {
+  TO_JUDGE.lastIndex = from;
+  for (let match = TO_JUDGE.exec(text); match; match = TO_JUDGE.exec(text)) {
+    if (match[1]) continue;
+    let start = match.index;
+    while (start > from && /[A-Za-z\d]/.test(text.charAt(start - 1))) start--;
+    return start;
+  }
+  return -1;
 }
 
 function escapeSign(sign: string, text: string, at: number, options: EscapeOptions): string {
@@ -77,6 +105,7 @@ function escapeSign(sign: string, text: string, at: number, options: EscapeOptio
 }
 
 function escapeWord(word: string, text: string, start: number, options: EscapeOptions): string {
+  if (!UNUSUAL.test(word)) return word;
   const isLookAlike = lookAlikesIn(word, text, start, options);
   const escapeLetter = (letter: string): string => {
     if (letter < "\x80") return letter;

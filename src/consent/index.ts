@@ -3,6 +3,6 @@ export { isPresentationOf, presentLine, presentText, previewCall, unescaped } fr
 export { escapeLine, escapeText } from "./escape.js";
 export { filesStateOf, fingerprintOf } from "./fingerprint.js";
 export { digestOf } from "./format.js";
-export { prepareCall } from "./prepare-call.js";
+export { type PreparedCall, prepareCall, valuePresenter } from "./prepare-call.js";
 export { prepareQuestion } from "./prepare-question.js";
 export { CONVERSATION_GRANT_MS, heldReachOf } from "./reach.js";

@@ -24,6 +24,7 @@ import { fileNotices, fileWarningsOf } from "./files.js";
 import type { Field } from "./format.js";
 import { bytesOf } from "./json.js";
 import { commandOf, kindOf } from "./kinds.js";
+import type { Setting } from "./look-alikes.js";
 import { type CallText, candidatesIn, chooseSecrets } from "./masking/choose.js";
 import { type Prepared, prepared } from "./prepared.js";
 import { Presenter } from "./presenter.js";
@@ -36,8 +37,14 @@ import { namedStringsIn, textsOf } from "./tools.js";
 
 export interface PreparedCall extends Prepared {
   facts: Facts;
-  /** Masks and escapes one of the call's own words, for a line beside the card. */
-  present(value: string): string;
+  /** How the call's own words are to be read, in a line beside the card. */
+  setting: Setting;
+}
+
+/** Masks and escapes a call's own words, for a line beside its card. */
+export function valuePresenter(secrets: string[], key: Buffer, setting: Setting): (value: string) => string {
+  const presenter = Presenter.ofExcerpts(secrets, key);
+  return (value) => presenter.line(value, setting, VALUE_LENGTH);
 }
 
 /** Room for the diff that replaces one file of the largest size with another, signs included. */
@@ -76,7 +83,7 @@ function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, k
   const texts = textsOf(call);
   for (const text of texts) if (text.text === command) text.reading = reading;
   const secrets = chooseSecrets([...texts, ...surroundingsOf(call, asker)]);
-  const presenter = new Presenter(secrets, key);
+  const presenter = Presenter.of(secrets, key);
   const show: Show = (text, setting) => presenter.text(text, setting);
   const programs = reading?.commands.map(({ words }) => textOf(words[0]));
   const commandWords = new Set(programs?.join("/").split(/[/._-]/));
@@ -109,13 +116,14 @@ function whole(call: Call, given: Argument[], diffs: FileDiff[], asker: Asker, k
     options: [],
     freeText: false,
   });
-  return { ...made, facts, present: (value) => presenter.line(value, exact, VALUE_LENGTH) };
+  return { ...made, facts, setting: exact };
 }
 
 /** A call that is high risk for what its source says of it has that reason in its headline too. */
 function withGravestWarning(summary: Bilingual, warnings: Warning[]): Bilingual {
   const label = concernsOfWarnings(warnings).find(({ says }) => says)?.says;
-  return label ? { en: `${label.en}: ${summary.en}`, ja: `${label.ja}：${summary.ja}` } : summary;
+  const isNew = label && !summary.en.startsWith(label.en);
+  return isNew ? { en: `${label.en}: ${summary.en}`, ja: `${label.ja}：${summary.ja}` } : summary;
 }
 
 /** Nobody can allow it, so all that looks like a secret is masked, wherever it stands. */
@@ -125,7 +133,7 @@ function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): P
   const secrets = [
     ...candidatesIn([...namedStringsIn(call.arguments), ...surroundingsOf(call, asker)]).keys(),
   ];
-  const presenter = new Presenter(secrets, key);
+  const presenter = Presenter.ofExcerpts(secrets, key);
   const show = excerptsBy(presenter);
   const tool = presenter.line(call.tool, { exact: true }, NAME_LENGTH);
   const fields: Field[] = [
@@ -147,7 +155,7 @@ function excerpt(call: Call, asker: Asker, key: Buffer, cause: DenyOnlyCause): P
     options: [],
     freeText: false,
   });
-  return { ...made, facts, present: (value) => presenter.line(value, {}, VALUE_LENGTH) };
+  return { ...made, facts, setting: {} };
 }
 
 function surroundingsOf(call: Call, asker: Asker): CallText[] {

@@ -15,7 +15,7 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
   const texts = [question.text, ...question.options, asker.agent, asker.conversation];
   const tooLarge = bytesOf(texts) > limits.callBytes;
   const secrets = [...candidatesIn(texts.map((text) => ({ text }))).keys()];
-  const presenter = new Presenter(secrets, key);
+  const presenter = tooLarge ? Presenter.ofExcerpts(secrets, key) : Presenter.of(secrets, key);
   const show: Show = tooLarge ? excerptsBy(presenter) : (text) => presenter.text(text);
   const options = question.options.map(
     (option) => presenter.line(option, {}, tooLarge ? EXCERPT.length : undefined) || EMPTY_MARK,

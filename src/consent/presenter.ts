@@ -5,7 +5,7 @@ import { cutMark, secretMark } from "../protocol/shown-format.js";
 import { escapeCharacters, isPlainLine, onOneLine, showLineEnds } from "./escape.js";
 import type { Setting } from "./look-alikes.js";
 import { MAX_SECRET_LENGTH } from "./masking/find.js";
-import { type Occurrence, type Search, searchFor } from "./masking/search.js";
+import { type Occurrence, type Search, searchFor, searchShortTextsFor } from "./masking/search.js";
 
 const TAG_DIGITS = 12;
 
@@ -17,9 +17,18 @@ export class Presenter {
   readonly #search: Search;
   readonly #key: Buffer;
 
-  constructor(secrets: Iterable<string>, key: Buffer) {
-    this.#search = searchFor(secrets);
+  private constructor(search: Search, key: Buffer) {
+    this.#search = search;
     this.#key = key;
+  }
+
+  static of(secrets: Iterable<string>, key: Buffer): Presenter {
+    return new Presenter(searchFor(secrets), key);
+  }
+
+  /** It gives the same results, and is quicker where only a little of a call with many secrets is shown. */
+  static ofExcerpts(secrets: string[], key: Buffer): Presenter {
+    return new Presenter(searchShortTextsFor(secrets), key);
   }
 
   text(text: string, setting: Setting = {}): string {
@@ -39,13 +48,23 @@ export class Presenter {
 
   /** About `length` characters from each end. */
   headAndTail(text: string, setting: Setting, length: number): string {
-    const found = this.#search(text);
+    const found = this.#searchEnds(text, length + 2 * MAX_SECRET_LENGTH);
     const headEnd = cutNear(length, text, found);
     const tailStart = cutNear(text.length - length, text, found);
     if (tailStart <= headEnd) return this.text(text, setting);
     const head = this.#render(text, found, 0, headEnd, setting);
     const tail = this.#render(text, found, tailStart, text.length, setting);
     return showLineEnds(head + cutMark(tailStart - headEnd, "characters") + tail);
+  }
+
+  #searchEnds(text: string, length: number): Occurrence[] {
+    const from = text.length - length;
+    if (from <= length) return this.#search(text);
+    const inTail = this.#search(text.slice(from));
+    return [
+      ...this.#search(text.slice(0, length)),
+      ...inTail.map(({ start, end, value }) => ({ start: from + start, end: from + end, value })),
+    ];
   }
 
   #render(text: string, found: Occurrence[], from: number, to: number, setting: Setting): string {

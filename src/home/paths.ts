@@ -38,3 +38,8 @@ export function packageVersion(): string {
 export function installedBuild(): string {
   return readFileSync(join(packageRoot, "dist/chunks/BUILD"), "utf8");
 }
+
+/** The program that makes large cards. It is named for its build, so that no bridge runs that of another. */
+export function cardThreadPath(): string {
+  return join(packageRoot, `dist/chunks/card-thread-${installedBuild()}.js`);
+}

@@ -5,9 +5,11 @@ import {
   filesStateOf,
   fingerprintOf,
   heldReachOf,
+  type PreparedCall,
   prepareCall,
   prepareQuestion,
   presentLine,
+  valuePresenter,
 } from "../consent/index.js";
 import type { Ask } from "../protocol/ask.js";
 import type { Call, Question } from "../protocol/call.js";
@@ -34,11 +36,21 @@ export function processRoute({ source, boot }: Asker): string {
   return `${source.id}/${boot}`;
 }
 
-export function draftOf(
-  request: AskRequest,
-  who: Asker,
-  key: Buffer,
-): { draft: AskDraft & { insight?: Insight }; secrets: string[] } {
+/** It is all data, so that another thread can make it. */
+export interface Drafted {
+  draft: AskDraft;
+  secrets: string[];
+  /** A question has none. */
+  reading?: Pick<PreparedCall, "facts" | "setting">;
+}
+
+export function insightOf({ reading, secrets }: Omit<Drafted, "draft">, key: Buffer): Insight | undefined {
+  if (!reading) return undefined;
+  const { facts, setting } = reading;
+  return { facts, word: (phrase) => fill(phrase, valuePresenter(secrets, key, setting)) };
+}
+
+export function draftOf(request: AskRequest, who: Asker, key: Buffer): Drafted {
   const { subject, conversation, grantable, gated, ...given } = request;
   const names = { agent: who.name, conversation: conversation.name };
   const made = "call" in subject ? prepareCall(subject.call, names, key) : undefined;
@@ -60,9 +72,9 @@ export function draftOf(
     },
   };
   if (!made || !("call" in subject)) return { draft: { ...draft, ...briefly(draft) }, secrets };
-  const insight: Insight = { facts: made.facts, word: (phrase) => fill(phrase, made.present) };
+  const reading = { facts: made.facts, setting: made.setting };
   const context = contextOf(subject.call, gated);
-  return { draft: { ...draft, ...lastingOf(subject.call, request, draft, key), context, insight }, secrets };
+  return { draft: { ...draft, ...lastingOf(subject.call, request, draft, key), context }, secrets, reading };
 }
 
 function contextOf({ kind, target, sandbox, place }: Call, gated: boolean | undefined): CallContext {

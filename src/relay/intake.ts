@@ -1,10 +1,17 @@
 // The one way in, for every source.
-import type { ShoninError } from "../protocol/errors.js";
-import type { Source } from "../queue/ports.js";
+
+import { unresolvedIn } from "../consent/facts/facts.js";
+import type { PathQuery } from "../consent/facts/model.js";
+import type { Call } from "../protocol/call.js";
+import { ShoninError } from "../protocol/errors.js";
+import type { Insight, Source } from "../queue/ports.js";
 import type { AskQueue } from "../queue/queue.js";
 import { type AskDraft, type AskRecord, type Outcome, routeOf } from "../queue/record.js";
 import type { AskRequest } from "../queue/request.js";
-import { type Asker, draftOf, processRoute } from "./draft.js";
+import { sizeOf } from "./card-jobs.js";
+import type { CardThreads } from "./card-threads.js";
+import { type Asker, type Drafted, draftOf, insightOf, processRoute } from "./draft.js";
+import { Lanes } from "./lanes.js";
 import type { Relay } from "./relay.js";
 import type { Secrets } from "./secrets.js";
 
@@ -24,12 +31,26 @@ export interface Channel {
   close(): void;
 }
 
+/** A smaller request's card takes a few milliseconds, and at worst about as long as a thread takes to start. */
+const LARGE = 64 * 1024;
+
+type Draft = AskDraft & { insight?: Insight };
+
 export class Intake {
+  private readonly lanes = new Lanes();
+
+  /** Without `threads`, every card is made on this one. */
   constructor(
     private readonly queue: AskQueue,
     private readonly relay: Relay,
     private readonly secrets: Secrets,
+    private readonly threads?: Pick<CardThreads, "run">,
   ) {}
+
+  /** Whether a request is on its way to the queue. */
+  get isBusy(): boolean {
+    return !this.lanes.isEmpty;
+  }
 
   /** Decisions for this source's asks go to `back`, until the channel closes or a later one replaces it. */
   open(who: Asker, back: Source): Channel {
@@ -42,20 +63,24 @@ export class Intake {
     ];
     for (const route of routes) relay.attach(route, back);
     return {
-      raise: (request, checkRepeat) => {
-        const draft = this.draft(request, who);
-        return relay.raise(draft, checkRepeat && ((known) => checkRepeat(known, draft.digest)));
+      raise: (request, checkRepeat) =>
+        this.withDraft(request, who, (draft) =>
+          relay.raise(draft, checkRepeat && ((known) => checkRepeat(known, draft.digest))),
+        ),
+      raiseClosed: (request, outcome) =>
+        this.withDraft(request, who, (draft) => queue.raiseClosed(draft, outcome(draft.conversation.name))),
+      settle: async (key, outcome) => {
+        const arrival = this.arrivalOf(id, key);
+        if (arrival) await arrival;
+        await queue.settle(id, key, outcome);
       },
-      raiseClosed: (request, outcome) => {
-        const draft = this.draft(request, who);
-        return queue.raiseClosed(draft, outcome(draft.conversation.name));
-      },
-      settle: async (key, outcome) => void (await queue.settle(id, key, outcome)),
       refuse: async (key, decisionId, why) => {
         const open = queue.findOpen(id, key);
         if (open) await relay.refused(open.ask.id, decisionId, why);
       },
       reconcile: async (waitingKeys) => {
+        const earlier = this.lanes.endOf(id);
+        if (earlier) await earlier;
         const gone = queue
           .list(id)
           .filter((each) => routes.includes(routeOf(each)) && !waitingKeys.has(each.key));
@@ -71,9 +96,35 @@ export class Intake {
     };
   }
 
-  private draft(request: AskRequest, who: Asker): AskDraft {
-    const { draft, secrets } = draftOf(request, who, this.secrets.key);
-    this.secrets.remember(draft.conversation.id, secrets);
-    return draft;
+  /**
+   * Makes the request's card, and has `enter` put it in the queue. A large card is made on another thread, and its
+   * source's later requests wait for it. Time has then passed, so `enter` must look at the queue anew.
+   */
+  async withDraft<T>(request: AskRequest, who: Asker, enter: (draft: Draft) => Promise<T>): Promise<T> {
+    const { lanes, secrets } = this;
+    const { id } = who.source;
+    const { key } = secrets;
+    const size = sizeOf(request.subject);
+    const threads = size > LARGE ? this.threads : undefined;
+    const land = ({ draft, ...made }: Drafted): Promise<T> => {
+      secrets.remember(draft.conversation.id, made.secrets);
+      return enter({ ...draft, insight: insightOf(made, key) });
+    };
+    if (!threads && !lanes.endOf(id)) return land(draftOf(request, who, key));
+    if (request.onlyAtOnce) throw new ShoninError("not_possible", "This cannot be answered at once.");
+    return lanes.add(id, who.credential ?? id, size, async () =>
+      land(threads ? await threads.run({ request, who, key }) : draftOf(request, who, key)),
+    );
+  }
+
+  /** What to wait for before acting on an ask that may still be on its way. Undefined if it cannot be. */
+  arrivalOf(sourceId: string, key: string): Promise<void> | undefined {
+    const end = this.lanes.endOf(sourceId);
+    return end && !this.queue.find(sourceId, key) ? end : undefined;
+  }
+
+  /** The paths in a call whose links its source's host has yet to resolve. */
+  async unresolvedIn(call: Call): Promise<PathQuery[]> {
+    return this.threads && sizeOf(call.arguments) > LARGE ? this.threads.run({ call }) : unresolvedIn(call);
   }
 }

@@ -6,7 +6,18 @@ import { readShown } from "../../src/client/shown.js";
 import { fingerprintOf, prepareQuestion, previewCall } from "../../src/consent/index.js";
 import { Card } from "../../src/protocol/card.js";
 import { limits } from "../../src/protocol/constants.js";
-import { ASKER, cardOf, fieldOf, GITHUB, KEY, runs, shell, unescaped, visible } from "./cards.js";
+import {
+  ASKER,
+  cardOf,
+  fieldOf,
+  GITHUB,
+  KEY,
+  runs,
+  shell,
+  unescaped,
+  visible,
+  withoutTags,
+} from "./cards.js";
 
 test("`shown` holds the whole call, and the digest covers exactly it", () => {
   const { shown, digest, card } = cardOf(
@@ -184,6 +195,19 @@ describe("whole, or deny-only", () => {
     );
     expect(visible(prepared).length).toBeLessThan(6000);
     expect(visible(prepared)).not.toContain(GITHUB);
+  });
+
+  test("a secret that only the hidden middle gives away is masked at both ends, among thousands", () => {
+    const tokenOf = (n) => `k9${n.toString(36)}x${Math.imul(n + 1, 0x9e3779b1) >>> 0}`;
+    const middle = Array.from({ length: 80_000 }, (_, n) => `{"token": "${tokenOf(n)}"}\n`).join("");
+    const [first, last, across] = [40_000, 40_001, 40_002].map(tokenOf);
+    const head = `use -p${first} `.padEnd(1995, ".") + across;
+    const prepared = cardOf("tool", { text: `${head}\n${middle}${" ".repeat(3000)}/${last}`, path: last });
+    expect(prepared.card.denyOnly).toBe("too_large");
+    expect(visible(prepared)).not.toContain("k9");
+    expect(withoutTags(fieldOf(prepared, "text"))).toMatch(
+      /^use -p■ \.+■\[not shown: \d+ characters\] +\/■$/,
+    );
   });
 
   test("so does a diff or a question that is too large", () => {

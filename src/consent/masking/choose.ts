@@ -27,10 +27,7 @@ const ENDS_SECRET_ADDRESS = new RegExp(`${SECRET_ADDRESS}$`);
 /** Every value that looks like a secret. Enough for text that nobody can approve. */
 export function candidatesIn(texts: Pick<CallText, "text" | "name">[]): Map<string, boolean> {
   const values = new Map<string, boolean>();
-  for (const { text, name } of texts) {
-    for (const [value, evident] of findSecrets(text, name).values)
-      values.set(value, evident || !!values.get(value));
-  }
+  for (const { text, name } of texts) findSecrets({ values }, text, name);
   return values;
 }
 
@@ -39,7 +36,11 @@ export function chooseSecrets(texts: CallText[]): string[] {
   if (values.size === 0) return [];
   const passages = texts
     .flatMap((text) => passagesOf(text, 0))
-    .map((passage) => ({ ...passage, slots: findSecrets(passage.text, passage.name).slots }));
+    .map((passage): Judged => {
+      const slots = new Set<number>();
+      findSecrets({ values: new Map(), slots }, passage.text, passage.name);
+      return { ...passage, slots };
+    });
   for (let round = 0; round < MAX_ROUNDS && values.size > 0; round++) {
     const live = liveValues(passages, values);
     if (live.size === 0) return [...values.keys()];
@@ -66,7 +67,7 @@ function passagesOf({ text, use, name, reading }: CallText, depth: number): Pass
   return [uniformPassage(text, Allow.slotOrEvident, name)];
 }
 
-type Judged = Passage & Pick<Findings, "slots">;
+type Judged = Passage & Required<Pick<Findings, "slots">>;
 
 function liveValues(passages: Judged[], values: Map<string, boolean>): Set<string> {
   const search = searchFor(values.keys());

@@ -5,11 +5,12 @@ import { SECRET_ADDRESS, TOKEN_SHAPES } from "./shapes.js";
 export const MAX_SECRET_LENGTH = 8192;
 const MIN_SECRET_LENGTH = 6;
 
+/** What has been found so far, in one text or in several. */
 export interface Findings {
   /** Each value, and whether its own shape gives it away, as opposed to where it stands. */
   values: Map<string, boolean>;
   /** Where a credential is expected, by offset: after `TOKEN=`, `Bearer `, `://user:` and so on. */
-  slots: Set<number>;
+  slots?: Set<number>;
 }
 
 const NAME = [
@@ -85,19 +86,18 @@ export function isSecretName(name: string): boolean {
   return SECRET_NAME.test(name.slice(-32)) || /[A-Z]_(?:KEY|PAT)$/.test(name);
 }
 
-/** `name` is the argument or member whose value the text is. */
-export function findSecrets(text: string, name = ""): Findings {
-  const found: Findings = { values: new Map(), slots: new Set() };
+/** Adds to `found`. `name` is the argument or member whose value the text is. */
+export function findSecrets(found: Findings, text: string, name = ""): void {
   if (isSecretName(name) && matchAt(QUOTED["'"] as RegExp, `${text}'`, 0) === text) {
-    found.slots.add(0);
-    if (couldBeSecret(text, false)) found.values.set(text, false);
+    found.slots?.add(0);
+    suspect(found, text, false);
   }
   if (/^authorization$/i.test(name)) {
     const [, scheme = "", value = ""] = /^(\w+ )?([\w.~+/=-]+)$/.exec(text) ?? [];
-    found.slots.add(scheme.length);
-    if (couldBeSecret(value, scheme !== "")) found.values.set(value, false);
+    found.slots?.add(scheme.length);
+    suspect(found, value, scheme !== "");
   }
-  if (!HINT.test(text)) return found;
+  if (!HINT.test(text)) return;
   for (const lead of LEADS) {
     if (!lead.within) followLead(lead, text, 0, found);
     else for (const part of allMatches(lead.within, text)) followLead(lead, part[0], part.index, found);
@@ -106,7 +106,10 @@ export function findSecrets(text: string, name = ""): Findings {
     if (token.length <= MAX_SECRET_LENGTH && !isPlainWords(token)) found.values.set(token, true);
   }
   if (text.includes("PRIVATE KEY")) for (const line of privateKeyLines(text)) found.values.set(line, true);
-  return found;
+}
+
+function suspect({ values }: Findings, value: string, certain: boolean): void {
+  if (!values.has(value) && couldBeSecret(value, certain)) values.set(value, false);
 }
 
 function followLead(
@@ -119,7 +122,7 @@ function followLead(
     let start = pattern.lastIndex;
     const opening = valuePattern ? "" : matchAt(/\\?["']/y, text, start);
     start += opening.length;
-    found.slots.add(offset + start);
+    found.slots?.add(offset + start);
     const quoted = QUOTED[opening.slice(-1)];
     const whole = quoted ? matchAt(quoted, text, start) : "";
     const run = whole || matchAt(valuePattern ?? BARE, text, start);
@@ -129,8 +132,7 @@ function followLead(
     if (!certain && !opening && lead[0].endsWith(":") && run.includes("@")) continue;
     const value = whole || run.replace(/[.:]$/, "");
     const repeatsUser = lead[0].endsWith(`${value}:`);
-    if (!repeatsUser && !found.values.has(value) && couldBeSecret(value, certain))
-      found.values.set(value, false);
+    if (!repeatsUser) suspect(found, value, certain);
   }
 }
 

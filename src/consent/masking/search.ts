@@ -73,3 +73,35 @@ export function searchFor(values: Iterable<string>): Search {
     return found;
   };
 }
+
+/** With fewer values than this, the whole automaton is quick to build. */
+const MANY_VALUES = 200;
+const RUN = 4;
+const BUCKETS = 2 ** 20;
+
+/**
+ * The same search, for texts that are short beside the values. Each text gets an automaton of only those values
+ * whose every run of four characters it may hold.
+ */
+export function searchShortTextsFor(values: string[]): Search {
+  if (values.length < MANY_VALUES) return searchFor(values);
+  const isHeld = new Uint8Array(BUCKETS);
+  const endings = values.map((value) => bucketAt(value, value.length - RUN));
+  const mayOccur = (value: string, index: number): boolean => {
+    if (value.length >= RUN && !isHeld[endings[index] as number]) return false;
+    for (let at = value.length - RUN; at >= 0; at--) if (!isHeld[bucketAt(value, at)]) return false;
+    return true;
+  };
+  return (text) => {
+    isHeld.fill(0);
+    for (let at = text.length - RUN; at >= 0; at--) isHeld[bucketAt(text, at)] = 1;
+    return searchFor(values.filter(mayOccur))(text);
+  };
+}
+
+function bucketAt(text: string, at: number): number {
+  let hash = 0;
+  for (let index = at; index < at + RUN; index++)
+    hash = (hash * 131 + text.charCodeAt(index)) & (BUCKETS - 1);
+  return hash;
+}

@@ -32,9 +32,12 @@ const TOKENS: [prefixes: string, rest: string][] = [
   ["\\d{8,10}:AA", dashed(30)],
 ];
 
+/** Every token starts with this much, and most words do not. Testing it first spares trying each prefix. */
+const LONG_ENOUGH = "(?=[\\w.~+/:-]{19})";
+
 /** A token begins a word, or follows a newline or a tab that is written as `\n` or `\t`. */
 export const TOKEN_SHAPES = new RegExp(
-  `(?:(?<![\\w-])|(?<=\\\\[nt])|(?<=^-))(?:${TOKENS.map(([prefixes, rest]) => `(?:${prefixes})${rest}`).join("|")})`,
+  `(?:(?<![\\w-])|(?<=\\\\[nt])|(?<=^-))${LONG_ENOUGH}(?:${TOKENS.map(([prefixes, rest]) => `(?:${prefixes})${rest}`).join("|")})`,
   "gm",
 );
 

@@ -1,6 +1,6 @@
 import type { Logger } from "pino";
 import { fill, type Phrase, say } from "../../consent/facts/phrase.js";
-import { prepareCall } from "../../consent/index.js";
+import { prepareCall, valuePresenter } from "../../consent/index.js";
 import type { ParsedParams, Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import { parseJson } from "../../protocol/parse.js";
@@ -70,7 +70,9 @@ export function ruleFeature(needs: RuleNeeds): Feature {
   }
 
   function check({ call, agent = "" }: ParsedParams<"rules.check">): Result<"rules.check"> {
-    const { card, facts, present } = prepareCall(call, { agent, conversation: "" }, needs.secrets.key);
+    const { key } = needs.secrets;
+    const { card, facts, secrets, setting } = prepareCall(call, { agent, conversation: "" }, key);
+    const present = valuePresenter(secrets, key, setting);
     const source = { id: "", agent, name: agent };
     const subject: Case = {
       ask: { source, via: [], card, kind: "approval", offered: ["once", "deny"] },

@@ -2,17 +2,20 @@ import type { Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Named, Raise } from "../../protocol/sources.js";
 import { NEEDS_PERSON } from "../../queue/queue.js";
-import type { AskRecord, Outcome } from "../../queue/record.js";
+import type { AskDraft, AskRecord, Outcome } from "../../queue/record.js";
 import { changed } from "../../queue/transitions.js";
 import type { CredentialRegistry } from "../../server/credential.js";
 import type { Caller, Feature } from "../../server/feature.js";
 import type { Peer } from "../../server/hub.js";
+import type { Asker } from "../draft.js";
+import type { Relay } from "../relay.js";
 import { askerOf, type KnownAgent, requestOf, sourceIdOf } from "./request.js";
 import { STOPPED, type TurnNeeds, Turns } from "./turns.js";
 import { endingOf, type WaiterNeeds, Waiters } from "./waiters.js";
 
 interface SourceNeeds extends WaiterNeeds, Omit<TurnNeeds, "hub"> {
   credentials: Pick<CredentialRegistry, "devices">;
+  relay: Pick<Relay, "raise">;
   agents: readonly KnownAgent[];
 }
 
@@ -20,7 +23,7 @@ const STALE = "What would run has changed since this was asked. Deny it, so that
 
 /** Serves every source but Hermes. A source names only its own asks, and never says who decided what. */
 export function sourceFeature(needs: SourceNeeds): Feature {
-  const { queue, credentials, secrets, agents, sessions } = needs;
+  const { queue, intake, relay, credentials, secrets, agents, sessions } = needs;
   const waiters = new Waiters(needs);
   const turns = new Turns(needs);
   let isServing = true;
@@ -31,20 +34,32 @@ export function sourceFeature(needs: SourceNeeds): Feature {
     const agent = agentNamed(params.agent);
     const who = askerOf(agent, credential);
     const request = { ...requestOf(params, agent, who, secrets.key), session: turns.labelFor(params, who) };
+    return intake.withDraft(request, who, (draft) => enter(draft, params, who, peer));
+  }
+
+  /** The peer waits only from here on, so that no verdict reaches it before its call is known to be the ask's. */
+  async function enter(
+    draft: AskDraft,
+    params: Raise,
+    who: Asker,
+    peer: Peer,
+  ): Promise<Result<"source.raise">> {
     const devices = credentials.devices().length;
-    const isNew = !queue.find(who.source.id, request.key);
-    const isStopped = isNew && request.session !== undefined && turns.isStopping(request.session.id);
+    const isNew = !queue.find(who.source.id, draft.key);
+    const isStopped = isNew && draft.session !== undefined && turns.isStopping(draft.session.id);
     const unasked: Outcome | false = isStopped
       ? STOPPED
       : isNew &&
         params.needsDevice === true &&
         devices === 0 && { state: params.canHandBack ? "handed_back" : "blocked", cause: "nobody_to_ask" };
     if (unasked && params.onlyAtOnce) throw new ShoninError("not_possible", NEEDS_PERSON);
-    const record = await waiters.wait(who, request.key, peer, (channel) =>
-      unasked ? channel.raiseClosed(request, () => unasked) : channel.raise(request, checkRepeat),
+    const record = await waiters.wait(who, draft.key, peer, () =>
+      unasked
+        ? queue.raiseClosed(draft, unasked)
+        : relay.raise(draft, (known) => checkRepeat(known, draft.digest)),
     );
     if (isStopped) turns.stoppedAt(record.ask);
-    if (record.tellsResult && !request.session) needs.background(giveUpWhenGone(record.ask.id, peer));
+    if (record.tellsResult && !draft.session) needs.background(giveUpWhenGone(record.ask.id, peer));
     return { ask: record.ask.id, devices, ending: record.ask.settledAt ? endingOf(record) : null };
   }
 
@@ -59,6 +74,12 @@ export function sourceFeature(needs: SourceNeeds): Feature {
     const record = queue.find(sourceIdOf(credential.id, agent), request);
     if (!record) throw new ShoninError("not_found", "This source has raised no such request.");
     return record;
+  }
+
+  /** A source's word on a request may be just behind its raise, whose card is still being made or committed. */
+  async function arrivalOf({ agent, request }: Named, { credential }: Caller): Promise<void> {
+    await intake.arrivalOf(sourceIdOf(credential.id, agent), request);
+    await queue.idle();
   }
 
   async function settle({ ask, key }: AskRecord, outcome: Outcome): Promise<Record<string, never>> {
@@ -85,14 +106,14 @@ export function sourceFeature(needs: SourceNeeds): Feature {
         return {};
       },
       "source.withdraw": async (named, caller) => {
-        // The raise may be just ahead of this, and not yet committed.
-        await queue.idle();
+        await arrivalOf(named, caller);
         return settle(
           own(named, caller),
           named.handedBack ? { state: "handed_back", cause: "handed_back" } : STOPPED,
         );
       },
       "source.ran": async (named, caller) => {
+        await arrivalOf(named, caller);
         const record = own(named, caller);
         const choice = record.ask.kind === "question" ? "answer" : "once";
         await settle(record, { choice, where: `the prompt of ${record.ask.source.name}` });
@@ -102,18 +123,20 @@ export function sourceFeature(needs: SourceNeeds): Feature {
         }
         return {};
       },
-      "source.denied": ({ together, ...named }, caller) => {
+      "source.denied": async ({ together, ...named }, caller) => {
+        await arrivalOf(named, caller);
         const record = own(named, caller);
         const { name } = record.ask.source;
         const where = together ? `${name}, along with another ask` : `the prompt of ${name}`;
         return settle(record, { choice: "deny", where });
       },
-      "source.caution": async ({ agent, request, caution }, { credential }) => {
-        await queue.caution(sourceIdOf(credential.id, agent), request, caution);
+      "source.caution": async ({ agent, request, caution }, caller) => {
+        await arrivalOf({ agent, request }, caller);
+        await queue.caution(sourceIdOf(caller.credential.id, agent), request, caution);
         return {};
       },
       "source.result": async ({ agent, request, ...result }, caller) => {
-        await queue.idle();
+        await arrivalOf({ agent, request }, caller);
         sessions.setResult(own({ agent, request }, caller), result);
         return {};
       },
@@ -131,6 +154,7 @@ export function sourceFeature(needs: SourceNeeds): Feature {
         return {};
       },
     },
+    isBusy: () => intake.isBusy,
     stop() {
       isServing = false;
       waiters.stop();

@@ -41,18 +41,13 @@ export class Waiters implements Source {
   }
 
   /** Has this request's verdict go to this connection. If `raise` fails or finds the ask over, all is as before. */
-  async wait(
-    who: Asker,
-    request: string,
-    peer: Peer,
-    raise: (channel: Channel) => Promise<AskRecord>,
-  ): Promise<AskRecord> {
-    const { channel, peers } = this.open(who);
+  async wait(who: Asker, request: string, peer: Peer, raise: () => Promise<AskRecord>): Promise<AskRecord> {
+    const { peers } = this.open(who);
     const before = peers.get(request);
     peers.set(request, peer);
     this.watch(peer);
     try {
-      const record = await raise(channel);
+      const record = await raise();
       if (record.ask.settledAt) this.remove(who.source.id, request);
       return record;
     } catch (error) {
@@ -93,18 +88,18 @@ export class Waiters implements Source {
     this.stopped = true;
   }
 
-  /** The channel is opened anew each time, so that a card has the credential's name of that moment. */
   private open(who: Asker): OfSource {
     const { source, credential } = who;
     const known = this.sources.get(source.id);
-    const others = known ? [] : [...this.sources.values()].filter((each) => each.credential === credential);
+    if (known) return known;
+    const others = [...this.sources.values()].filter((each) => each.credential === credential);
     if (others.length >= AGENTS_PER_CREDENTIAL) {
       throw new ShoninError("limit_reached", `This credential already asks under ${others.length} names.`);
     }
     const opened = {
       credential,
       channel: this.needs.intake.open(who, this),
-      peers: known?.peers ?? new Map(),
+      peers: new Map(),
     };
     this.sources.set(source.id, opened);
     return opened;
