@@ -25,6 +25,7 @@ export type { ChatService, ChatStatus } from "../protocol/reach.js";
 export type { RuleTerms, SuggestedRule } from "../protocol/rule-terms.js";
 export type { Rule, RuleChange, RulePreview } from "../protocol/rules.js";
 export type { Ability, Session } from "../protocol/sessions.js";
+export { ESCAPE_OR_MARK } from "../protocol/shown-format.js";
 export { normaliseCode } from "../protocol/signed-text.js";
 export { Caller, type Decision, type Named } from "./caller.js";
 export { type ClientOptions, type ConnectionState, ShoninClient } from "./client.js";

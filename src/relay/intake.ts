@@ -4,7 +4,7 @@ import { unresolvedIn } from "../consent/facts/facts.js";
 import type { PathQuery } from "../consent/facts/model.js";
 import type { Call } from "../protocol/call.js";
 import { ShoninError } from "../protocol/errors.js";
-import type { Insight, Source } from "../queue/ports.js";
+import type { Source } from "../queue/ports.js";
 import type { AskQueue } from "../queue/queue.js";
 import { type AskDraft, type AskRecord, type Outcome, routeOf } from "../queue/record.js";
 import type { AskRequest } from "../queue/request.js";
@@ -34,7 +34,12 @@ export interface Channel {
 /** A smaller request's card takes a few milliseconds, and at worst about as long as a thread takes to start. */
 const LARGE = 64 * 1024;
 
-type Draft = AskDraft & { insight?: Insight };
+/** A request whose card is ready, and its two ways into the queue. They are as those of a `Channel`. */
+export interface Ready {
+  draft: AskDraft;
+  raise(checkRepeat?: (known: AskRecord, digest: string) => void): Promise<AskRecord>;
+  raiseClosed(outcome: (conversation: string) => Outcome): Promise<AskRecord>;
+}
 
 export class Intake {
   private readonly lanes = new Lanes();
@@ -63,12 +68,8 @@ export class Intake {
     ];
     for (const route of routes) relay.attach(route, back);
     return {
-      raise: (request, checkRepeat) =>
-        this.withDraft(request, who, (draft) =>
-          relay.raise(draft, checkRepeat && ((known) => checkRepeat(known, draft.digest))),
-        ),
-      raiseClosed: (request, outcome) =>
-        this.withDraft(request, who, (draft) => queue.raiseClosed(draft, outcome(draft.conversation.name))),
+      raise: (request, checkRepeat) => this.whenReady(request, who, (ready) => ready.raise(checkRepeat)),
+      raiseClosed: (request, outcome) => this.whenReady(request, who, (ready) => ready.raiseClosed(outcome)),
       settle: async (key, outcome) => {
         const arrival = this.arrivalOf(id, key);
         if (arrival) await arrival;
@@ -100,15 +101,21 @@ export class Intake {
    * Makes the request's card, and has `enter` put it in the queue. A large card is made on another thread, and its
    * source's later requests wait for it. Time has then passed, so `enter` must look at the queue anew.
    */
-  async withDraft<T>(request: AskRequest, who: Asker, enter: (draft: Draft) => Promise<T>): Promise<T> {
-    const { lanes, secrets } = this;
+  async whenReady<T>(request: AskRequest, who: Asker, enter: (ready: Ready) => Promise<T>): Promise<T> {
+    const { lanes, secrets, queue, relay } = this;
     const { id } = who.source;
     const { key } = secrets;
     const size = sizeOf(request.subject);
     const threads = size > LARGE ? this.threads : undefined;
     const land = ({ draft, ...made }: Drafted): Promise<T> => {
       secrets.remember(draft.conversation.id, made.secrets);
-      return enter({ ...draft, insight: insightOf(made, key) });
+      const informed = { ...draft, insight: insightOf(made, key) };
+      return enter({
+        draft,
+        raise: (checkRepeat) =>
+          relay.raise(informed, checkRepeat && ((known) => checkRepeat(known, draft.digest))),
+        raiseClosed: (outcome) => queue.raiseClosed(draft, outcome(draft.conversation.name)),
+      });
     };
     if (!threads && !lanes.endOf(id)) return land(draftOf(request, who, key));
     if (request.onlyAtOnce) throw new ShoninError("not_possible", "This cannot be answered at once.");

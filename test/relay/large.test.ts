@@ -90,7 +90,7 @@ describe("while a card is being made", () => {
     const told: [peer: unknown, event: string][] = [];
     const session = { id: "session", branch: null, stopping: false };
     const { handlers, isBusy }: any = sourceFeature({
-      ...{ queue, relay, secrets, intake, agents: [] },
+      ...{ queue, secrets, intake, agents: [] },
       credentials: { devices: () => [] },
       hub: { tell: (peer, event) => told.push([peer, event]) },
       sessions: { addHosts() {}, get: () => session, labelOf: () => session },

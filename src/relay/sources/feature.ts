@@ -2,20 +2,19 @@ import type { Result } from "../../protocol/catalogue.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { Named, Raise } from "../../protocol/sources.js";
 import { NEEDS_PERSON } from "../../queue/queue.js";
-import type { AskDraft, AskRecord, Outcome } from "../../queue/record.js";
+import type { AskRecord, Outcome } from "../../queue/record.js";
 import { changed } from "../../queue/transitions.js";
 import type { CredentialRegistry } from "../../server/credential.js";
 import type { Caller, Feature } from "../../server/feature.js";
 import type { Peer } from "../../server/hub.js";
 import type { Asker } from "../draft.js";
-import type { Relay } from "../relay.js";
+import type { Ready } from "../intake.js";
 import { askerOf, type KnownAgent, requestOf, sourceIdOf } from "./request.js";
 import { STOPPED, type TurnNeeds, Turns } from "./turns.js";
 import { endingOf, type WaiterNeeds, Waiters } from "./waiters.js";
 
 interface SourceNeeds extends WaiterNeeds, Omit<TurnNeeds, "hub"> {
   credentials: Pick<CredentialRegistry, "devices">;
-  relay: Pick<Relay, "raise">;
   agents: readonly KnownAgent[];
 }
 
@@ -23,7 +22,7 @@ const STALE = "What would run has changed since this was asked. Deny it, so that
 
 /** Serves every source but Hermes. A source names only its own asks, and never says who decided what. */
 export function sourceFeature(needs: SourceNeeds): Feature {
-  const { queue, intake, relay, credentials, secrets, agents, sessions } = needs;
+  const { queue, intake, credentials, secrets, agents, sessions } = needs;
   const waiters = new Waiters(needs);
   const turns = new Turns(needs);
   let isServing = true;
@@ -34,16 +33,12 @@ export function sourceFeature(needs: SourceNeeds): Feature {
     const agent = agentNamed(params.agent);
     const who = askerOf(agent, credential);
     const request = { ...requestOf(params, agent, who, secrets.key), session: turns.labelFor(params, who) };
-    return intake.withDraft(request, who, (draft) => enter(draft, params, who, peer));
+    return intake.whenReady(request, who, (ready) => enter(ready, params, who, peer));
   }
 
   /** The peer waits only from here on, so that no verdict reaches it before its call is known to be the ask's. */
-  async function enter(
-    draft: AskDraft,
-    params: Raise,
-    who: Asker,
-    peer: Peer,
-  ): Promise<Result<"source.raise">> {
+  async function enter(ready: Ready, params: Raise, who: Asker, peer: Peer): Promise<Result<"source.raise">> {
+    const { draft } = ready;
     const devices = credentials.devices().length;
     const isNew = !queue.find(who.source.id, draft.key);
     const isStopped = isNew && draft.session !== undefined && turns.isStopping(draft.session.id);
@@ -54,9 +49,7 @@ export function sourceFeature(needs: SourceNeeds): Feature {
         devices === 0 && { state: params.canHandBack ? "handed_back" : "blocked", cause: "nobody_to_ask" };
     if (unasked && params.onlyAtOnce) throw new ShoninError("not_possible", NEEDS_PERSON);
     const record = await waiters.wait(who, draft.key, peer, () =>
-      unasked
-        ? queue.raiseClosed(draft, unasked)
-        : relay.raise(draft, (known) => checkRepeat(known, draft.digest)),
+      unasked ? ready.raiseClosed(() => unasked) : ready.raise(checkRepeat),
     );
     if (isStopped) turns.stoppedAt(record.ask);
     if (record.tellsResult && !draft.session) needs.background(giveUpWhenGone(record.ask.id, peer));
