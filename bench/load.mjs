@@ -43,7 +43,7 @@ async function filledBridge(share) {
   await end(first.child);
   const db = new Database(homeFiles(first.home).database);
   const store = new SqliteAskStore(db);
-  const { record } = JSON.parse(store.chain(0).links[0].body);
+  const { record } = JSON.parse(store.entries.at(1).body);
   db.transaction(() => {
     for (let entries = 1; entries < 100_000 * share; entries++) {
       const seq = store.nextSeq();

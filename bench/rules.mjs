@@ -7,7 +7,7 @@ import { countDay, replayDay } from "./day.mjs";
 import { later, scratchFolder, startBridge } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
-async function deviceOn(bridge) {
+export async function deviceOn(bridge) {
   const identity = await pair(
     bridge.url,
     await bridge.newCode(),

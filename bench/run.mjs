@@ -7,8 +7,10 @@ import { measureCommands } from "./commands.mjs";
 import { startFloor } from "./floor.mjs";
 import { measureHermes } from "./hermes.mjs";
 import { measureBurst, measureCold, measureMemory, measureScale } from "./load.mjs";
+import { measureLog } from "./log.mjs";
 import { cleanUp, cycleOn, leaveWaiting, startBridge } from "./rig.mjs";
 import { measureDay, measureRules } from "./rules.mjs";
+import { measureSearch } from "./search.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 import { measureWait } from "./wait.mjs";
 
@@ -23,6 +25,8 @@ const MEASURES = {
   memory: measureMemory,
   day: measureDay,
   rules: measureRules,
+  log: measureLog,
+  search: measureSearch,
 };
 const QUICK = ["burst", "commands"];
 

@@ -6,6 +6,7 @@ import { decisionFeature } from "../devices/decisions.js";
 import { deviceFeature } from "../devices/feature.js";
 import { inviteFeature } from "../devices/invites.js";
 import { passkeyFeature } from "../devices/passkeys/feature.js";
+import { logFeature } from "../log/feature.js";
 import { outletFeature } from "../outlets/feature.js";
 import { grantFeature } from "../policy/grants/feature.js";
 import { Grants } from "../policy/grants/grants.js";
@@ -51,7 +52,18 @@ export async function startFeatures(
   add(ruleFeature({ ...parts, book, demandPasskey, recallHeld: supervisors.recallHeld }));
   add(deviceFeature({ ...parts, grants }));
   add(inviteFeature(parts));
-  add(decisionFeature({ ...parts, guard, retries: new Retries(queue, held, hermes.resumer) }));
+  const retries = new Retries(queue, held, hermes.resumer);
+  add(decisionFeature({ ...parts, guard, retries }));
+  add(
+    logFeature({
+      ...parts,
+      current: (ask) => retries.current(ask),
+      forget: async (before, pace) => {
+        sessions.forgetBefore(before);
+        while (activity.forgetSomeBefore(before)) await pace.breathe();
+      },
+    }),
+  );
   add(grantFeature({ ...parts, grants }));
   add(sourceFeature({ ...parts, activity, sessions, agents: options.agents }));
   add(sessionFeature({ ...parts, activity, sessions }));

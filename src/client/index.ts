@@ -9,7 +9,6 @@ export type {
   Decider,
   NarrowGrant,
 } from "../protocol/ask.js";
-export type { ChainLink, LogFilter } from "../protocol/asks.js";
 export type { Call, DenyOnlyCause, FileChange, Place, Question } from "../protocol/call.js";
 export type { Bilingual, Card, Risk, Warning } from "../protocol/card.js";
 export type { EventData, EventName, MethodName, Params, Result } from "../protocol/catalogue.js";
@@ -19,6 +18,7 @@ export type { SignedDecision } from "../protocol/decision.js";
 export type { Device, PairingOffer } from "../protocol/devices.js";
 export { type ErrorBody, type ErrorCode, ShoninError } from "../protocol/errors.js";
 export type { Grant } from "../protocol/grants.js";
+export type { ChainLink, LogFilter } from "../protocol/log.js";
 export { picksIn, picksText, SEVERAL_NOTICE } from "../protocol/picks.js";
 export type { AskNotice, Notice, QuietHours, TurnNotice } from "../protocol/push.js";
 export type { ChatService, ChatStatus } from "../protocol/reach.js";

@@ -9,7 +9,6 @@ import { decideAllPatiently, decidePatiently } from "../relay/patience.js";
 import type { Proposal, Relay } from "../relay/relay.js";
 import type { Secrets } from "../relay/secrets.js";
 import type { Caller, Feature } from "../server/feature.js";
-import type { SqliteAskStore } from "../store/ask-store.js";
 
 /** Runs for each decision of a device, after its signature is checked. It throws to refuse. */
 export type DecisionGuard = (request: {
@@ -23,7 +22,6 @@ interface DecisionNeeds {
   bridgeId: string;
   queue: AskQueue;
   relay: Relay;
-  store: SqliteAskStore;
   secrets: Secrets;
   guard: DecisionGuard;
   retries: {
@@ -34,15 +32,7 @@ interface DecisionNeeds {
 }
 
 /** What devices do with the queue: read it, and send signed decisions. */
-export function decisionFeature({
-  bridgeId,
-  queue,
-  relay,
-  store,
-  secrets,
-  guard,
-  retries,
-}: DecisionNeeds): Feature {
+export function decisionFeature({ bridgeId, queue, relay, secrets, guard, retries }: DecisionNeeds): Feature {
   async function authenticate(signed: SignedDecision, caller: Caller): Promise<Proposal> {
     const { id, name, publicKey, key } = caller.credential;
     const { message, signature } = signed;
@@ -88,11 +78,6 @@ export function decisionFeature({
           return { id, ask: details.ask ?? null, error: { code, message } };
         });
       },
-      "log.list": (filter) => {
-        const { asks, next } = store.page(filter);
-        return { asks: asks.map((ask) => retries.current(ask)), next };
-      },
-      "log.chain": ({ after }) => ({ bridge: bridgeId, ...store.chain(after) }),
     },
   };
 }

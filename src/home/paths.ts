@@ -22,6 +22,7 @@ export function homeFiles(home: string) {
     sourceToken: join(home, "source.token"),
     device: join(home, "device.json"),
     joined: join(home, "joined.json"),
+    pruned: join(home, "pruned"),
     chats: join(home, "chats.json"),
   };
 }

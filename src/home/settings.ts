@@ -32,6 +32,8 @@ const Settings = z.looseObject({
   pushHosts: HostNames.optional(),
   /** How a push service can reach whoever runs this bridge. */
   pushContact: z.url({ protocol: /^(https|mailto)$/, error: "Give a mailto: or https: URL" }).optional(),
+  /** The log's entries are pruned once they are this old. Without it, they are kept. */
+  pruneAfterDays: z.int().min(1).max(36_500).optional(),
   /** Agents set up with `connect`. While there is one, a bridge that was started on demand stays up. */
   agents: z.array(z.string()).optional(),
 });

@@ -5,6 +5,7 @@ import { conversationEvents, conversationMethods } from "./conversations.js";
 import { deviceEvents, deviceMethods } from "./devices.js";
 import { grantEvents, grantMethods } from "./grants.js";
 import { inviteMethods } from "./invites.js";
+import { logMethods } from "./log.js";
 import { passkeyEvents, passkeyMethods } from "./passkeys.js";
 import { pushEvents, pushMethods } from "./push.js";
 import { reachEvents, reachMethods } from "./reach.js";
@@ -16,6 +17,7 @@ import { supervisorEvents, supervisorMethods } from "./supervisor.js";
 
 export const methods = {
   ...askMethods,
+  ...logMethods,
   ...deviceMethods,
   ...inviteMethods,
   ...grantMethods,

@@ -39,6 +39,12 @@ export class ActivityFeed implements ActivityLog {
     return this.db.get(sql, conversation, since) !== undefined;
   }
 
+  /** Deletes a few lines from before that time, and says whether there were any. */
+  forgetSomeBefore(time: string): boolean {
+    const sql = "DELETE FROM activity WHERE seq IN (SELECT seq FROM activity WHERE at < ? LIMIT 100)";
+    return this.db.run(sql, new Date(time).toISOString()).changes > 0;
+  }
+
   private store(conversation: string, kind: Activity["kind"], text: string, tool: string | null): void {
     const row = { conversation, at: new Date().toISOString(), kind, tool: tool && escapeLine(tool), text };
     const seq = this.db.transaction(() => {

@@ -138,6 +138,22 @@ export class Sessions extends Emitter<SessionEvents> implements SessionRegistry 
     }
   }
 
+  /** Forgets the sessions that had ended by that time. */
+  forgetBefore(time: string): void {
+    const { db } = this.needs;
+    const over = [...this.stories.values()].filter(
+      ({ id, state, updatedAt }) =>
+        state === "ended" && Date.parse(updatedAt) < Date.parse(time) && !this.asking.has(id),
+    );
+    db.transaction(() => {
+      for (const { id } of over) db.run("DELETE FROM sessions WHERE id = ?", id);
+    });
+    for (const { id } of over) {
+      this.stories.delete(id);
+      this.announced.delete(id);
+    }
+  }
+
   private async undoingOnFailure(hoped: Story, before: Story, work: Promise<void>): Promise<void> {
     try {
       await work;

@@ -49,18 +49,6 @@ export class Database {
     return this.guarded(() => this.statement(sql).all(...values.map(bindable)) as Row[]);
   }
 
-  /** Rows until `wanted` says that it has enough. */
-  until<Row>(wanted: (row: Row) => boolean, sql: string, ...values: unknown[]): Row[] {
-    return this.guarded(() => {
-      const rows: Row[] = [];
-      for (const row of this.statement(sql).iterate(...values.map(bindable)) as Iterable<Row>) {
-        rows.push(row);
-        if (!wanted(row)) break;
-      }
-      return rows;
-    });
-  }
-
   /** All of `work` is kept, or none of it. Inside another transaction, it is committed only with that one. */
   transaction<T>(work: () => T): T {
     const isNested = this.sqlite.isTransaction;
@@ -96,6 +84,18 @@ export class Database {
     return made;
   }
 
+  /** Gives a few unused pages back to the file system, and says whether it could. */
+  shrink(): boolean {
+    const unused = (): number =>
+      this.get<{ freelist_count: number }>("PRAGMA freelist_count")?.freelist_count ?? 0;
+    const before = unused();
+    this.guarded(() => this.sqlite.exec("PRAGMA incremental_vacuum(64)"));
+    if (unused() < before) return true;
+    // The file gets shorter only when the write-ahead log is copied into it.
+    this.get("PRAGMA wal_checkpoint(PASSIVE)");
+    return false;
+  }
+
   /** Leaves everything in the one file, so that a copy of a stopped bridge's database is whole. */
   close(): void {
     if (!this.sqlite.isOpen) return;
@@ -117,6 +117,8 @@ export class Database {
           `${migrations.length}). Upgrade shonin. The file was left as it is.`,
       );
     }
+    // Only a new file can be given the means to shrink.
+    if (applied === 0) this.sqlite.exec("PRAGMA auto_vacuum = INCREMENTAL");
     // On macOS only `fullfsync` empties the drive's own cache. Other systems ignore it.
     this.sqlite.exec("PRAGMA fullfsync = ON; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
     // The default cache of 16 MB would slowly fill with log pages that are never read again.

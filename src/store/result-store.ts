@@ -1,4 +1,5 @@
 import type { Ask, CallResult } from "../protocol/ask.js";
+import type { AskRecord } from "../queue/record.js";
 import type { Database } from "./database.js";
 
 const UNTOLD: CallResult = { failed: null, exitCode: null, output: null };
@@ -7,7 +8,20 @@ const UNTOLD: CallResult = { failed: null, exitCode: null, output: null };
 export class ResultStore {
   constructor(private readonly db: Database) {}
 
-  of({ seq }: Ask): Pick<Ask, "running" | "result"> {
+  addedTo(record: AskRecord): AskRecord {
+    return record.tellsResult ? { ...record, ask: { ...record.ask, ...this.of(record.ask) } } : record;
+  }
+
+  /** Removes the results of the asks whose last entry in the log is `through` or earlier. */
+  removeThrough(through: number): void {
+    this.db.run(
+      `DELETE FROM results WHERE seq IN (SELECT ask_seq FROM log NOT INDEXED WHERE seq <= @through)
+       AND NOT EXISTS (SELECT 1 FROM log WHERE ask_seq = results.seq AND log.seq > @through)`,
+      { through },
+    );
+  }
+
+  private of({ seq }: Ask): Pick<Ask, "running" | "result"> {
     const row = this.db.get<{ result: string | null }>("SELECT result FROM results WHERE seq = ?", seq);
     if (!row) return {};
     return row.result === null ? { running: true } : { running: false, result: JSON.parse(row.result) };

@@ -5,6 +5,7 @@ import { digestOf } from "../../src/consent/index.js";
 import { homeFiles } from "../../src/home/paths.js";
 import { openSqlite } from "../../src/home/sqlite.js";
 import { linkHash } from "../../src/store/log/chain.js";
+import { pack, unpack } from "../../src/store/log/packing.js";
 import { TestBridge } from "../support/bridge.js";
 import { runCli } from "../support/cli.js";
 import { FakePlugin, reportFrame } from "../support/fake-plugin.js";
@@ -136,7 +137,8 @@ describe("verify, on a machine with no bridge", () => {
 
 test("verify names a row that was changed in the live database", async () => {
   const db = openSqlite(homeFiles(bridge.home).database);
-  db.exec("UPDATE log SET body = replace(body, 'three', '3') WHERE seq = 3");
+  const body = unpack(db.prepare("SELECT packed FROM log WHERE seq = 3").get().packed);
+  db.prepare("UPDATE log SET packed = ? WHERE seq = 3").run(pack(body.replaceAll("three", "3")));
   db.close();
   expect(await bridge.cli("verify")).toMatchObject({ code: 1, stderr: expect.stringContaining("Entry 3 ") });
 });

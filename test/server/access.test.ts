@@ -10,7 +10,7 @@ import { RawSocket } from "../support/raw-socket.js";
 const words = (text) => text.trim().split(/\s+/);
 const OPEN = words("auth.challenge pairing.redeem invites.redeem");
 const SHARED =
-  words(`status log.chain pairing.offer devices.list devices.revoke credentials.issue credentials.list
+  words(`status log.chain log.prune pairing.offer devices.list devices.revoke credentials.issue credentials.list
   invites.offer push.status passkeys.list rules.list rules.preview pairing.status
   reach.list reach.alerts reach.off reach.replies`);
 // Written out, so that a method which is opened to a new role fails here.

@@ -51,12 +51,7 @@ test("ids that differ only after a NUL stay different", () => {
 test("SQLite's errors name the file, whether they come from preparing or from running", () => {
   const db = open();
   for (const sql of ["SELECT * FROM nowhere", "INSERT INTO meta (name, value) VALUES ('bridge', 'twice')"]) {
-    for (const call of [
-      () => db.run(sql),
-      () => db.get(sql),
-      () => db.all(sql),
-      () => db.until(() => true, sql),
-    ]) {
+    for (const call of [() => db.run(sql), () => db.get(sql), () => db.all(sql)]) {
       expect(call).toThrow(/^The database .*shonin\.db cannot be used/);
     }
   }
@@ -66,7 +61,7 @@ test("after a read that stopped early, closing leaves one whole file", () => {
   const folder = scratch();
   const db = open(folder);
   db.setMeta("last", "word");
-  expect(db.until(() => false, "SELECT * FROM meta")).toHaveLength(1);
+  expect(db.get("SELECT * FROM meta")).toBeDefined();
   db.close();
   expect(readdirSync(folder)).toEqual(["shonin.db"]);
   expect(open(folder).meta("last")).toBe("word");

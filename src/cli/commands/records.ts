@@ -1,27 +1,24 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { type Ask, type LogFilter, OUTCOMES, ShoninError } from "../../client/index.js";
-import { deviceAccess, hostAccess, withBridge } from "../../home/access.js";
+import { OUTCOMES, ShoninError } from "../../client/index.js";
+import { deviceAccess, withBridge } from "../../home/access.js";
 import { define, duration, wholeNumber } from "../define.js";
-import { describeGrant, describeLogRow, listOr } from "../describe.js";
+import { describeGrant, listOr } from "../describe.js";
 import { wholeId } from "../ids.js";
+import type { ListOptions } from "../log/actions.js";
 import { type JsonOption, note, print } from "../output.js";
 
-interface LogOptions extends JsonOption, Omit<LogFilter, "before" | "state"> {
-  outcome?: LogFilter["state"];
-  page: number;
-  export?: string;
-}
+const actions = () => import("../log/actions.js");
 
 const FILTERS = ["text", "source", "outcome", "unasked", "since", "until", "limit", "page"];
 
 export function addRecordCommands(program: Command): void {
-  define(
+  const log = define(
     program,
     "log",
     "List the closed asks, oldest first.",
     "shonin log --outcome denied --since 2026-12-01",
   )
-    .option("--text <text>", "only those whose call, reason or decider holds this")
+    .option("--text <text>", "only those whose call, reason, decider or outcome holds all these words")
     .option("--source <name>", "only those of this agent or source")
     .addOption(new Option("--outcome <outcome>", "only those that ended so").choices(OUTCOMES))
     .option("--unasked", "only those that a rule, a grant or the supervisor allowed")
@@ -34,7 +31,22 @@ export function addRecordCommands(program: Command): void {
     .option("--limit <n>", "only the newest N", wholeNumber(1, 1e9))
     .option("--page <n>", "with --limit: count back this many pages", wholeNumber(1, 1e9), 1)
     .addOption(new Option("--export <file>", "write the whole signed chain, for `verify`").conflicts(FILTERS))
-    .action(log);
+    .action(async (options: ListOptions & { export?: string }) => {
+      const { exportTo, list } = await actions();
+      await (options.export ? exportTo(options.export, options) : list(options));
+    });
+  define(log, "prune", "Export the old entries, then remove them.", "shonin log prune --before 90d")
+    .requiredOption(
+      "--before <time>",
+      "an age such as 90d, or an ISO 8601 date (at midnight UTC) or time",
+      time(0),
+    )
+    .option("--yes", "do not ask for confirmation")
+    .action(async (_, command: Command) => {
+      const stray = [...FILTERS, "export"].find((name) => log.getOptionValueSource(name) === "cli");
+      if (stray) throw new ShoninError("usage", `A prune takes every old entry, and has no --${stray}.`);
+      await (await actions()).prune(command.optsWithGlobals());
+    });
 
   define(
     program,
@@ -43,18 +55,7 @@ export function addRecordCommands(program: Command): void {
     "shonin verify log.jsonl",
   )
     .option("--head <hash>", "a head printed earlier, which the chain must still hold")
-    .action(async (file: string | undefined, options: JsonOption & { head?: string }) => {
-      const { fileChain, liveChain, verifyChain } = await import("../chain.js");
-      const verified = await (file
-        ? verifyChain(fileChain(file), options.head)
-        : withBridge(hostAccess(), (client) => verifyChain(liveChain(client), options.head)));
-      print(
-        options,
-        verified,
-        ({ entries, signatures, head }) =>
-          `${entries} entries and ${signatures} signatures hold.\nhead: ${head}`,
-      );
-    });
+    .action(async (file: string | undefined, options: JsonOption) => (await actions()).verify(file, options));
 
   const grants = define(program, "grants", "List the standing grants, oldest first.", "shonin grants");
   grants.action(async (options: JsonOption) => {
@@ -101,39 +102,6 @@ function revokeAll(options: JsonOption): Promise<void> {
     const done = `Revoked ${revoked.length} ${revoked.length === 1 ? "grant" : "grants"}.`;
     if (left.length > 0) throw new ShoninError("failed", [done, ...left].join("\n"));
     print(options, revoked, () => done);
-  });
-}
-
-function log(options: LogOptions): Promise<void> {
-  const { text, source, outcome: state, unasked, since, until, page } = options;
-  const limit = options.limit ?? (page > 1 ? 100 : Number.POSITIVE_INFINITY);
-  return withBridge(deviceAccess(), async (client) => {
-    if (options.export) {
-      const entries = await (await import("../chain.js")).exportChain(client, options.export);
-      return print(
-        options,
-        { file: options.export, entries },
-        () => `Wrote ${entries} entries to ${options.export}.`,
-      );
-    }
-    const newestFirst: Ask[] = [];
-    for (let before: number | null | undefined; before !== null && newestFirst.length < limit * page; ) {
-      const size = Math.min(1000, limit * page - newestFirst.length);
-      const found = await client.call("log.list", {
-        text,
-        source,
-        state,
-        unasked,
-        since,
-        until,
-        before,
-        limit: size,
-      });
-      newestFirst.push(...found.asks.reverse());
-      before = found.next;
-    }
-    const asks = newestFirst.slice(page > 1 ? limit * (page - 1) : 0).reverse();
-    print(options, asks, listOr("Nothing is in the log.", describeLogRow));
   });
 }
 

@@ -27,7 +27,7 @@ interface RuleNeeds {
   book: Book;
   bridgeId: string;
   queue: AskQueue;
-  store: Pick<SqliteAskStore, "records">;
+  store: Pick<SqliteAskStore, "reader">;
   secrets: Secrets;
   credentials: CredentialRegistry;
   hub: Hub;
@@ -110,11 +110,11 @@ export function ruleFeature(needs: RuleNeeds): Feature {
   return {
     handlers: {
       "rules.list": () => ({ rules: book.list(), paused: book.paused, unreadable: book.unreadable }),
-      "rules.preview": ({ rules }) =>
+      "rules.preview": async ({ rules }) =>
         previewOf(
           rules.map((terms) => compile("", terms)),
           book.inForce(),
-          needs.store.records({ limit: EXAMINED }).records,
+          (await needs.store.reader.records({ limit: EXAMINED })).records,
         ),
       "rules.change": change,
       "rules.check": check,

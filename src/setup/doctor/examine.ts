@@ -23,6 +23,7 @@ import { checkModes } from "./modes.js";
 import { ping } from "./ping.js";
 import { checkStart, explainSilence } from "./process.js";
 import { checkRemoteBridge } from "./remote.js";
+import { checkSize } from "./size.js";
 
 export interface DoctorOptions {
   profile?: string;
@@ -86,6 +87,7 @@ export async function examine(flags: DoctorOptions, tell: (text: string) => void
   await add("agents", () => checkAgents(home, !hasNoBridge()));
   await add("acp", () => checkAcp(home));
   await add("file-modes", () => checkModes(home, secrets));
+  await add("database-size", () => checkSize(home));
   if (flags.ping && !hasNoBridge()) await add("ping", () => ping(remote ?? {}, flags.wait, tell));
   return findings;
 }

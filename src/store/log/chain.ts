@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import type { Decider } from "../../protocol/ask.js";
+import type { Checkpoint } from "../../protocol/log.js";
 import type { AskRecord, Decision } from "../../queue/record.js";
 
 /** The body of a link about an ask. Exports hold it too, so its format is kept. */
-export interface LogEntry {
+interface LogEntry {
   format: 1;
   seq: number;
   record: AskRecord;
@@ -16,10 +17,37 @@ export interface ChangeRecord {
   proof: NonNullable<Decision["proof"]>;
 }
 
-export interface ChangeEntry {
+interface ChangeEntry {
   format: 2;
   seq: number;
   change: ChangeRecord;
+}
+
+export interface PruneRecord {
+  at: string;
+  before: string;
+  by: { kind: "device" | "host" | "setting"; id: string | null; name: string };
+  /** The last entry that it took. */
+  through: number;
+  /** The `checkpointHash` of the checkpoint that it left. */
+  checkpoint: string;
+}
+
+interface PruneEntry {
+  format: 2;
+  seq: number;
+  prune: PruneRecord;
+}
+
+export type Entry = LogEntry | ChangeEntry | PruneEntry;
+
+export function timeOf(entry: Entry): string {
+  if (entry.format === 1) return entry.record.ask.settledAt ?? "";
+  return "prune" in entry ? entry.prune.at : entry.change.at;
+}
+
+export function checkpointHash(checkpoint: Checkpoint): string {
+  return hash("sha256", JSON.stringify(checkpoint));
 }
 
 /** For the rule at this place in a signed message. */

@@ -1,30 +1,37 @@
+import type { KeyObject } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { digestOf, isPresentationOf } from "../../consent/index.js";
 import type { Ask } from "../../protocol/ask.js";
-import type { ChainLink } from "../../protocol/asks.js";
 import type { DecisionMessage } from "../../protocol/decision.js";
 import { ShoninError } from "../../protocol/errors.js";
+import type { ChainLink, Checkpoint } from "../../protocol/log.js";
 import type { RuleMessage } from "../../protocol/rules.js";
 import { importPublicKey, isSignedBy } from "../../protocol/signatures.js";
 import type { AskRecord, Decision } from "../../queue/record.js";
 import { STATE_AFTER } from "../../queue/transitions.js";
-import { type ChangeEntry, type ChangeRecord, type LogEntry, linkHash, ruleIdOf } from "./chain.js";
+import { type ChangeRecord, checkpointHash, type Entry, linkHash, ruleIdOf } from "./chain.js";
 
-export interface Verified {
+interface Verified {
   entries: number;
   signatures: number;
   head: string;
+  /** The last entry that was pruned, which these follow. */
+  checkpoint?: Pick<Checkpoint, "seq" | "hash">;
 }
 
 const CHAT_CHOICES = ["once", "deny", "answer"];
 
 /** Checks a chain link by link. It throws at the first entry that was changed or removed, and names it. */
 export class ChainVerifier {
-  private readonly found: Verified;
+  readonly found: Verified;
   /** A device keeps one key for life, so a second one under its id is a forgery. */
-  private readonly keys = new Map<string | null, string>();
+  private readonly keys = new Map<string | null, { publicKey: string; key: KeyObject | null }>();
   /** What each rule that was made so far does. A use can be logged after its rule's removal, so none is taken out. */
   private readonly rules = new Map<string, string>();
+  private readonly ruleChanges: ChangeRecord[] = [];
+  private lastSeq = 0;
+  /** The hash of the checkpoint that the chain started from, until a prune's entry has owned to it. */
+  private unclaimed: string | undefined;
 
   constructor(private readonly bridge: string) {
     this.found = { entries: 0, signatures: 0, head: bridge };
@@ -34,27 +41,66 @@ export class ChainVerifier {
     return this.found.head;
   }
 
+  /** Starts from a checkpoint, and not from the first entry. It pauses after each signature. */
+  *resume(checkpoint: Checkpoint): Generator<void> {
+    const { seq, hash, keys, changes } = checkpoint;
+    const changed = new ShoninError("failed", "The checkpoint of the last prune was changed.");
+    if (!Number.isInteger(seq) || !Array.isArray(keys) || !Array.isArray(changes)) throw changed;
+    for (const { device, publicKey } of keys) this.keyOf(device, publicKey);
+    for (const change of changes) {
+      if (this.faultInChange(change)) throw changed;
+      yield;
+    }
+    this.lastSeq = seq;
+    this.unclaimed = checkpointHash(checkpoint);
+    Object.assign(this.found, { head: hash, checkpoint: { seq, hash } });
+  }
+
+  /** What another verifier needs to go on from here. */
+  checkpoint(): Checkpoint {
+    const keys = [...this.keys].map(([device, { publicKey }]) => ({ device, publicKey }));
+    return { seq: this.lastSeq, hash: this.head, keys, changes: [...this.ruleChanges] };
+  }
+
   add(link: ChainLink | null): void {
-    const expected = this.found.entries + 1;
+    const expected = this.lastSeq + 1;
     if (typeof link?.body !== "string") throw broken(expected, "was changed: it cannot be read");
     const { seq, body, hash } = link;
     if (seq !== expected) throw broken(expected, "was removed");
     if (linkHash(this.found.head, body) !== hash)
       throw broken(seq, "was changed: its hash does not match", body);
-    const entry: LogEntry | ChangeEntry = JSON.parse(body);
+    const entry: Entry = JSON.parse(body);
     if (entry.format !== 1 && entry.format !== 2)
       throw new ShoninError("failed", `Entry ${seq} is from a newer release. Upgrade shonin.`);
     if (entry.seq !== seq) throw broken(seq, "was removed");
-    const fault = entry.format === 1 ? this.faultIn(entry.record) : this.faultInChange(entry.change);
+    const fault = this.faultInEntry(entry);
     if (fault) throw broken(seq, `was changed: ${fault}`, body);
-    this.found.entries = seq;
+    this.lastSeq = seq;
+    this.found.entries++;
     this.found.head = hash;
   }
 
-  /** `length` is how many entries the log said that it had. */
-  finish(length: number): Verified {
-    if (this.found.entries < length) throw broken(this.found.entries + 1, "was removed");
+  /**
+   * `length` is the number that the log gave for its last entry. A prune's own export may end before the entry of
+   * the prune before it.
+   */
+  finish(length: number, isPruned = false): Verified {
+    if (this.lastSeq < length) throw broken(this.lastSeq + 1, "was removed");
+    if (this.unclaimed && !isPruned) {
+      const { seq } = this.found.checkpoint ?? {};
+      throw new ShoninError(
+        "failed",
+        `Entries up to ${seq} were removed, and no prune left this checkpoint.`,
+      );
+    }
     return this.found;
+  }
+
+  private faultInEntry(entry: Entry): string | undefined {
+    if (entry.format === 1) return this.faultIn(entry.record);
+    if ("change" in entry) return this.faultInChange(entry.change);
+    if (entry.prune.checkpoint === this.unclaimed) this.unclaimed = undefined;
+    return undefined;
   }
 
   private faultIn(record: AskRecord): string | undefined {
@@ -93,6 +139,7 @@ export class ChainVerifier {
       return "a device's signature does not cover it";
     this.found.signatures++;
     const made = signed.change.op === "add" ? signed.change.rules : [];
+    if (made.length > 0) this.ruleChanges.push(change);
     for (const [index, { action }] of made.entries()) this.rules.set(ruleIdOf(change.proof, index), action);
     return undefined;
   }
@@ -103,10 +150,15 @@ export class ChainVerifier {
   }
 
   private isSigned({ proof, by }: Pick<ChangeRecord, "proof" | "by">): boolean {
-    if ((this.keys.get(by.id) ?? proof.publicKey) !== proof.publicKey) return false;
-    this.keys.set(by.id, proof.publicKey);
-    const key = importPublicKey(proof.publicKey);
+    const key = this.keyOf(by.id, proof.publicKey);
     return key !== null && isSignedBy(key, proof.message, proof.signature);
+  }
+
+  /** Null if it is no key, or not the one that this device had before. */
+  private keyOf(device: string | null, publicKey: string): KeyObject | null {
+    const known = this.keys.get(device) ?? { publicKey, key: importPublicKey(publicKey) };
+    this.keys.set(device, known);
+    return known.publicKey === publicKey ? known.key : null;
   }
 
   private isProved(decision: Decision, { ask }: AskRecord): boolean {

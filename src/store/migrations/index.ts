@@ -6,6 +6,17 @@ import rights from "./005-rights.js";
 import rules from "./006-rules.js";
 import sessions from "./007-sessions.js";
 import chats from "./008-chats.js";
+import search from "./009-search.js";
 
 /** `user_version` counts those applied. A released migration is never edited: add the next one. */
-export const migrations: readonly string[] = [core, push, passkeys, progress, rights, rules, sessions, chats];
+export const migrations: readonly string[] = [
+  core,
+  push,
+  passkeys,
+  progress,
+  rights,
+  rules,
+  sessions,
+  chats,
+  search,
+];
