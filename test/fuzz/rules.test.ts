@@ -29,6 +29,9 @@ const calls = fc.oneof(
     .map(([{ tool_name, tool_input }, more]) => [tool_name + more.slice(1), tool_input]),
 ) as fc.Arbitrary<[tool: string, given: any]>;
 
+const BACKSLASHES = `/srv/a${"\\".repeat(4)}`;
+const writing = (file_path: string): [string, any] => ["Write", { file_path, content: "a" }];
+
 /** A call, and a rule that is often about it. */
 const pairs = calls.chain(([tool, given]) => {
   const words = String(given.command ?? "git push").split(" ");
@@ -47,7 +50,7 @@ const pairs = calls.chain(([tool, given]) => {
 
 fuzz(
   "a rule is refused by name or judges any call, and a deny reaches all that the same allow does",
-  { inputs: pairs, count: 150 },
+  { inputs: pairs, count: 150, finds: [{ tool: "Read", given: {}, terms: { path: BACKSLASHES } }] },
   ({ tool, given, terms }) => {
     const allow = RuleTerms.safeParse({ action: "allow", ...terms }).data;
     if (!allow) return;
@@ -69,7 +72,7 @@ fuzz(
 
 fuzz(
   "every suggested rule can be saved, and then covers its call",
-  { inputs: calls, count: 150 },
+  { inputs: calls, count: 150, finds: [writing(BACKSLASHES), writing("a/".repeat(600))] },
   ([tool, given]) => {
     const subject = caseOf(inRepo(tool, given));
     for (const { rules } of adviceOn(ruleSetOf([]), subject).suggestedRules) {

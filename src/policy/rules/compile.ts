@@ -88,6 +88,8 @@ function globOf(glob: string): Compiled["path"] {
     throw refusal("A rule's path cannot start with !. To leave a path out, make an ask or deny rule for it.");
   if (glob.split("/").includes(".."))
     throw refusal("A rule's path cannot hold `..`. Give the whole path instead.");
+  // picomatch never returns from a glob that ends in a run of them.
+  if (glob.includes("\\".repeat(3))) throw refusal("A rule's path cannot hold three backslashes in a row.");
   const from = glob.startsWith("/") ? "root" : /^~(?:\/|$)/.test(glob) ? "home" : "base";
   const pattern = glob.replace(/^(?:~|\.)?(?:\/+|$)|\/+$/g, "") || "**";
   // As in .gitignore, a bare name fits at any depth, and a folder takes in all that is beneath it.

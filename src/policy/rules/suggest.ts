@@ -6,7 +6,7 @@ import type { Facts, PathUse, Step } from "../../consent/facts/model.js";
 import { endsOf, isWithin } from "../../consent/facts/paths.js";
 import { commandLineOf } from "../../consent/kinds.js";
 import { INTERPRETER, SHELL } from "../../consent/shell/programs.js";
-import type { RuleTerms, SuggestedRule } from "../../protocol/rule-terms.js";
+import { RuleTerms, type SuggestedRule } from "../../protocol/rule-terms.js";
 import { type Compiled, compile } from "./compile.js";
 import { type Case, coverageOf, isLow, isMild, type Miss, needsNaming } from "./cover.js";
 import { reachOfAll } from "./reach.js";
@@ -52,9 +52,9 @@ export function suggestionsFor(subject: Case, rules: readonly Compiled[], misses
 
 function compiledOrNull(terms: RuleTerms[]): Compiled[] | null {
   try {
-    return terms.map((each) => compile("", each));
+    return terms.map((each) => compile("", RuleTerms.parse(each)));
   } catch {
-    // It would hold a secret or a hidden character.
+    // It would be too long, or hold a secret or a hidden character.
     return null;
   }
 }
