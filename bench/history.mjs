@@ -1,9 +1,11 @@
 // Long logs, made of a real day's entries, at a thousand entries a day.
+
 import { generateKeyPairSync, hash, randomUUID } from "node:crypto";
 import { cpSync } from "node:fs";
 import { digestOf } from "../dist/consent/index.js";
 import { keyOf } from "../dist/home/access.js";
 import { homeFiles } from "../dist/home/paths.js";
+import { updateSettings } from "../dist/home/settings.js";
 import { decisionText } from "../dist/protocol/signed-text.js";
 import { SqliteAskStore } from "../dist/store/ask-store.js";
 import { Database } from "../dist/store/database.js";
@@ -20,9 +22,16 @@ const BATCH = 5000;
 /** A word that only the Nth entry holds. */
 export const wordOf = (n) => hash("sha256", `${n}`).slice(0, 10);
 
+/** With an agent connected, its bridge does not leave when it is idle. */
+function newHome() {
+  const home = scratchFolder();
+  updateSettings(home, { agents: ["claude"] });
+  return home;
+}
+
 /** A stopped bridge's home after one day, and that day's records. */
 export async function recordDay() {
-  const bridge = await startBridge();
+  const bridge = await startBridge(newHome());
   const device = await deviceOn(bridge);
   await replayDay(device, bridge.source("claude"));
   const { links } = await device.call("log.chain", { after: 0 });
@@ -33,7 +42,7 @@ export async function recordDay() {
 
 /** A copy of the day's home with that many more entries, which verify. A device signed one in `signedEvery`, and rules answered the rest. */
 export async function homeWith(day, count, { signedEvery = 20, isIndexed = true } = {}) {
-  const home = scratchFolder();
+  const home = newHome();
   cpSync(homeFiles(day.home).database, homeFiles(home).database);
   const db = new Database(homeFiles(home).database);
   const store = new SqliteAskStore(db);

@@ -132,6 +132,18 @@ test("pages have no gap in either direction, across stretches of the index and i
   }
 });
 
+test("a rare word is found across stretches that lack it, also in an entry with too many terms", async () => {
+  const store = newStore();
+  for (const [stretch, shown] of ["rare", "other", `${manyKanji} rare`, "other", "rare", "other"].entries()) {
+    const gapEnd = (stretch + 1) * 2 ** 17;
+    store.sql.run("INSERT INTO log (seq, body, hash) VALUES (?, ?, '')", gapEnd, '{"format":2}');
+    store.index.add([], gapEnd);
+    logAsk(store, shown);
+    await store.index.catchUp(new Pace());
+  }
+  for (const after of [undefined, 0]) expect(await found(store, { text: "rare", after })).toEqual([1, 3, 5]);
+});
+
 test("a search of an indexed log reads only the entries that may match", async () => {
   const store = newStore();
   for (let count = 0; count < 200; count++) logAsk(store, "npm test");

@@ -76,7 +76,7 @@ export async function prune(options: JsonOption & { before: string; yes?: boolea
     client.call("log.prune", { before }).catch((error) => {
       if (!isLost(error)) throw error;
       const message =
-        "The connection to the bridge was lost. No entry is: run this again to finish the prune.";
+        "The connection to the bridge was lost. Every entry is in the log or in an export. Run this again to finish.";
       throw new ShoninError("outcome_unknown", message);
     }),
   );

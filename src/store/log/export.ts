@@ -1,12 +1,11 @@
 // The chain as a stream: to a file, from a file, and through the verifier. An export is JSON Lines.
 import { createReadStream, existsSync } from "node:fs";
 import { open, rename, rm } from "node:fs/promises";
-import { dirname } from "node:path";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 import type { ChainLink, Checkpoint } from "../../protocol/log.js";
 import { ChainVerifier } from "./verify.js";
 
-export interface Header {
+interface Header {
   type: "shonin.log";
   /** The highest format of any entry. */
   format: number;
@@ -25,14 +24,14 @@ const WRITE_CHARACTERS = 100_000;
 
 export async function* fileChain(file: string): Chain {
   if (!existsSync(file)) throw new ShoninError("failed", `There is no file ${file}.`);
-  let open = "";
+  let rest = "";
   for await (const chunk of createReadStream(file, "utf8") as AsyncIterable<string>) {
     const lines = chunk.split("\n");
-    lines[0] = open + lines[0];
-    open = lines.pop() ?? "";
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? "";
     for (const line of lines) if (line.trim()) yield itemIn(line);
   }
-  if (open.trim()) yield itemIn(open);
+  if (rest.trim()) yield itemIn(rest);
 }
 
 function itemIn(line: string): Header | ChainLink | null {
@@ -73,7 +72,6 @@ export async function writeChain(
     }
     await check?.(draft);
     await rename(draft, file);
-    await syncFolder(dirname(file));
     return entries;
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
@@ -83,12 +81,7 @@ export async function writeChain(
   }
 }
 
-export async function syncFolder(folder: string): Promise<void> {
-  const handle = await open(folder, "r");
-  await handle.sync().finally(() => handle.close());
-}
-
-export interface VerifyOptions {
+interface VerifyOptions {
   /** A head that the chain must hold. */
   head?: string;
   /** Runs after each check, with the number of entries done and of all entries. */

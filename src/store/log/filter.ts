@@ -54,23 +54,32 @@ export class Sieve {
   readonly untilMs: number;
   private readonly facets: Facet[];
   private readonly words: string[];
+  private readonly facetTerms: string[];
+  private readonly grams: string[];
 
   constructor(private readonly filter: LogFilter) {
     this.sinceMs = filter.since ? Date.parse(filter.since) : Number.NEGATIVE_INFINITY;
     this.untilMs = filter.until ? Date.parse(filter.until) : Number.POSITIVE_INFINITY;
     this.facets = FACET_NAMES.filter((name) => filter[name] !== undefined && filter[name] !== false);
     this.words = wordsOf(filter.text ?? "");
+    this.facetTerms = this.facets.map((name) => facetTerm(name, filter[name]));
+    const all = [...new Set(this.words.flatMap(gramsFor))];
+    const stride = Math.ceil(all.length / MOST_GRAMS_SOUGHT);
+    // No gram holds ASCII punctuation, so none can end its quotes.
+    this.grams = all.filter((_, at) => at % stride === 0).map((gram) => `"${gram}"`);
   }
 
   /** An FTS5 query that finds every ask that passes, and perhaps more. Empty if it would rule out none. */
   query(): string {
-    const all = [...new Set(this.words.flatMap(gramsFor))];
-    const stride = Math.ceil(all.length / MOST_GRAMS_SOUGHT);
-    // No term holds ASCII punctuation, so none can end its quotes.
-    const grams = all.filter((_, at) => at % stride === 0).map((gram) => `"${gram}"`);
-    const facets = this.facets.map((name) => `"${facetTerm(name, this.filter[name])}"`);
-    const text = grams.length > 0 ? [`((${grams.join(" AND ")}) OR ${ANY_TEXT})`] : [];
-    return [...facets, ...text].join(" AND ");
+    const text = this.grams.length > 0 ? [`((${this.grams.join(" AND ")}) OR ${ANY_TEXT})`] : [];
+    return [...this.facetTerms, ...text].join(" AND ");
+  }
+
+  /** How many entries cannot match the query, given how many in a row lack each of its terms. */
+  gap(gapOf: (term: string) => number): number {
+    const longest = (terms: string[]): number => Math.max(0, ...terms.map(gapOf));
+    const inText = longest(this.grams);
+    return Math.max(longest(this.facetTerms), inText && Math.min(inText, gapOf(ANY_TEXT)));
   }
 
   async passes(ask: Ask, pace: Pace): Promise<boolean> {

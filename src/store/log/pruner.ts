@@ -1,4 +1,4 @@
-import { mkdir } from "node:fs/promises";
+import { mkdir, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { messageOf, ShoninError } from "../../protocol/errors.js";
 import type { Checkpoint, Pruned } from "../../protocol/log.js";
@@ -7,11 +7,12 @@ import type { Database } from "../database.js";
 import type { Pace } from "../pace.js";
 import { checkpointHash, type PruneRecord, timeOf } from "./chain.js";
 import { entryIn, type Span } from "./entries.js";
-import { type Chain, fileChain, syncFolder, verifyChain, writeChain } from "./export.js";
+import { type Chain, fileChain, verifyChain, writeChain } from "./export.js";
 
 /** The `before` of a prune that is committed, while some of what it took is still in the database. */
 const UNSWEPT = "log_unswept";
 const ROWS_PER_COMMIT = 50;
+const BYTES_PER_COMMIT = 500_000;
 
 export interface PrunerNeeds {
   db: Database;
@@ -56,10 +57,9 @@ export class Pruner {
     const { db, store, forget } = this.needs;
     const before = db.meta(UNSWEPT);
     if (before === undefined) return;
-    const { pruned } = store.entries;
-    for (let first = this.firstRow(); first <= pruned; first = this.firstRow()) {
+    for (let last = this.endOfBatch(); last !== null; last = this.endOfBatch()) {
+      this.deleteThrough(last);
       await pace.breathe();
-      this.deleteThrough(Math.min(pruned, first + ROWS_PER_COMMIT - 1));
     }
     await store.index.compact(pace);
     await forget(before, pace);
@@ -97,17 +97,25 @@ export class Pruner {
       yield* entries.links(span, pace);
     }
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await syncFolder(dirname(folder));
     let checkpoint!: Checkpoint;
     await writeChain(chain(), file, async (draft) => {
       checkpoint = (await verifyChain(fileChain(draft), { head, step: () => pace.breathe() })).checkpoint();
     });
+    for (const each of [folder, dirname(folder)]) await syncFolder(each);
     return { file, checkpoint };
   }
 
-  /** The log is never empty here: it holds the prune's own entry. */
-  private firstRow(): number {
-    return this.needs.db.get<{ seq: number }>("SELECT min(seq) AS seq FROM log")?.seq ?? 0;
+  /** The last of the pruned rows that one short commit can delete. Null if none is left. */
+  private endOfBatch(): number | null {
+    const { db, store } = this.needs;
+    const sql = `SELECT seq, octet_length(body) AS bytes FROM log WHERE seq <= ? ORDER BY seq LIMIT ${ROWS_PER_COMMIT}`;
+    let [last, total] = [null as number | null, 0];
+    for (const { seq, bytes } of db.all<{ seq: number; bytes: number }>(sql, store.entries.pruned)) {
+      total += bytes;
+      if (last !== null && total > BYTES_PER_COMMIT) break;
+      last = seq;
+    }
+    return last;
   }
 
   private deleteThrough(through: number): void {
@@ -118,4 +126,10 @@ export class Pruner {
       db.run("DELETE FROM log WHERE seq <= ?", through);
     });
   }
+}
+
+/** A new name is safe from a power cut only once its folder is synced. */
+async function syncFolder(folder: string): Promise<void> {
+  const handle = await open(folder, "r");
+  await handle.sync().finally(() => handle.close());
 }

@@ -13,7 +13,7 @@ const CANDIDATES_PER_QUERY = 128;
  */
 const STRETCH = 2 ** 17;
 
-export interface Indexed {
+interface Indexed {
   seq: number;
   settledMs: number;
   terms: string[];
@@ -88,9 +88,8 @@ export class SearchIndex {
     const edge = Math.min(Math.max(this.through, span.after), span.through);
     const unindexed = count({ after: edge, through: span.through }, newestFirst);
     const indexed = this.narrowed({ after: span.after, through: edge }, sieve);
-    const query = sieve.query();
     if (newestFirst) yield* unindexed;
-    yield* query ? this.matches(query, indexed, newestFirst, pace) : count(indexed, newestFirst);
+    yield* sieve.query() ? this.matches(sieve, indexed, newestFirst, pace) : count(indexed, newestFirst);
     if (!newestFirst) yield* unindexed;
   }
 
@@ -108,26 +107,33 @@ export class SearchIndex {
     };
   }
 
-  private async *matches(
-    query: string,
-    span: Span,
-    newestFirst: boolean,
-    pace: Pace,
-  ): AsyncGenerator<number> {
+  private async *matches(sieve: Sieve, span: Span, newestFirst: boolean, pace: Pace): AsyncGenerator<number> {
+    let { after, through } = span;
+    const next = (): number => (newestFirst ? through : after + 1);
+    const pass = (entries: number): void => {
+      if (newestFirst) through -= entries;
+      else after += entries;
+    };
+    const find = (query: string, limit: number): number[] =>
+      this.find(query, { after, through }, newestFirst, limit);
+    while (after < through) {
+      await pace.breathe();
+      const found = find(`${stretchTerm(next())} AND ${sieve.query()}`, CANDIDATES_PER_QUERY);
+      yield* found;
+      const stretchEnd = next() - (next() % STRETCH) + (newestFirst ? 0 : STRETCH - 1);
+      pass(Math.abs((found[CANDIDATES_PER_QUERY - 1] ?? stretchEnd) - next()) + 1);
+      // One term alone is found at once, however far off, so a rare one passes over whole stretches.
+      if (after < through)
+        pass(sieve.gap((term) => Math.abs((find(term, 1)[0] ?? Number.POSITIVE_INFINITY) - next())));
+    }
+  }
+
+  private find(query: string, { after, through }: Span, newestFirst: boolean, limit: number): number[] {
     // One driver binds every number as a real, and FTS5 takes a bound only if it is an integer.
     const sql = `SELECT rowid AS seq FROM log_terms
       WHERE log_terms MATCH ? AND rowid > CAST(? AS INTEGER) AND rowid <= CAST(? AS INTEGER)
-      ORDER BY rowid ${newestFirst ? "DESC" : "ASC"} LIMIT ${CANDIDATES_PER_QUERY}`;
-    for (let { after, through } = span; after < through; ) {
-      await pace.breathe();
-      const next = newestFirst ? through : after + 1;
-      const rows = this.db.all<{ seq: number }>(sql, `${stretchTerm(next)} AND ${query}`, after, through);
-      for (const { seq } of rows) yield seq;
-      const stretchStart = next - (next % STRETCH);
-      const stoppedAt = rows[CANDIDATES_PER_QUERY - 1]?.seq;
-      if (newestFirst) through = (stoppedAt ?? stretchStart) - 1;
-      else after = stoppedAt ?? stretchStart + STRETCH - 1;
-    }
+      ORDER BY rowid ${newestFirst ? "DESC" : "ASC"} LIMIT ${limit}`;
+    return this.db.all<{ seq: number }>(sql, query, after, through).map(({ seq }) => seq);
   }
 }
 
