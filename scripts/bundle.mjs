@@ -25,6 +25,9 @@ const { output } = await bundle(
     chunkFileNames: "chunks/[name]-[hash].js",
     // The passkey library needs its polyfill to have run first.
     strictExecutionOrder: true,
+    // V8 keeps all the source in memory, and at two bytes a character if any is not Latin.
+    minify: { compress: false, mangle: false, codegen: { removeWhitespace: false, asciiOnly: true } },
+    comments: { legal: true, annotation: false, jsdoc: false },
     codeSplitting: { groups: [{ name: "start", tags: ["$initial"] }] },
   },
   { license: { fileName: "chunks/LICENCES.md" } },
