@@ -28,6 +28,7 @@ const scrambled = (n) =>
 
 export const SHAPES = {
   "many commands": (bytes) => shell(fill(bytes, (n) => `rm -f "build/${n}.o" && echo $(date) done\n`)),
+  "many paths": (bytes) => shell(`rm ${fill(bytes, (n) => `build/objects/release/module-${n}.o `)}`),
   "one long word": (bytes) => shell(`echo ${"x".repeat(bytes)}`),
   "one long option": (bytes) => shell(`bash -${"c".repeat(bytes)}!`),
   "open here-documents": (bytes) => shell(`cat${" <<E".repeat(bytes / 4)}`),

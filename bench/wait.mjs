@@ -9,6 +9,7 @@ import { interleaved, rounded } from "./stats.mjs";
 const LARGEST = [
   "tab-separated file",
   "wholly different file",
+  "many paths",
   "many secrets",
   "hidden characters",
   "deep nesting",
