@@ -33,6 +33,8 @@ export const SHAPES = {
   "one long option": (bytes) => shell(`bash -${"c".repeat(bytes)}!`),
   "open here-documents": (bytes) => shell(`cat${" <<E".repeat(bytes / 4)}`),
   "deep nesting": (bytes) => shell(`${"$(".repeat(bytes / 3)}a${")".repeat(bytes / 3)}`),
+  "nesting around a long word": (bytes) =>
+    shell(`${"$(".repeat(5000)}${"a".repeat(bytes)}${")".repeat(5000)}`),
   "many secrets": (bytes) =>
     shell(fill(bytes, (n) => `API_TOKEN=k1${scrambled(n)}${scrambled(n * 7)} deploy\n`)),
   "hidden characters": (bytes) => shell(`echo ${fill(bytes, () => "p\u0430y\u200b ")}`),

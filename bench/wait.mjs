@@ -12,7 +12,6 @@ const LARGEST = [
   "many paths",
   "many secrets",
   "hidden characters",
-  "deep nesting",
   "a secret on each line",
 ];
 

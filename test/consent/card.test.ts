@@ -252,3 +252,11 @@ test("a fingerprint ignores the order of keys, and nothing else", () => {
   different.push(of({ a: 1 }, "/b"), of({ a: 1 }, null), of({ a: 1 }, "/a", "u"));
   expect(new Set(different).size).toBe(different.length);
 });
+
+test("substitutions nested past all reason are shown whole as unparsed, and as many in a row are read", () => {
+  const nested = `${"$(".repeat(10_001)}a${")".repeat(10_001)}`;
+  const prepared = shell(nested);
+  expect([fieldOf(prepared, "command"), prepared.card.commands]).toEqual([nested, []]);
+  expect(prepared.card.warnings).toContain("unparsed");
+  expect(shell(`echo ${"$(a) ".repeat(10_001)}`).card.warnings).not.toContain("unparsed");
+});

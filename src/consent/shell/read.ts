@@ -44,6 +44,8 @@ const REREADINGS = 6;
 const FREE_CHARACTERS = 50_000;
 /** The parser takes time quadratic in the number of here-documents that are open at once. */
 const MAX_HERE_DOCUMENTS = 2000;
+/** The parser's stacks grow with the substitutions that are open at once, and it builds them anew at each level. */
+const MAX_OPEN_SUBSTITUTIONS = 10_000;
 /** The commands that wrap one another all share their redirections, and each looks through them. */
 const MAX_WRAPPED = 32;
 
@@ -68,7 +70,7 @@ export function readShell(source: string): ShellReading {
 
   function readScript(text: string, runner?: Command): void {
     if (!afford(text.length)) return;
-    if (text.split("<<", MAX_HERE_DOCUMENTS + 2).length > MAX_HERE_DOCUMENTS + 1) {
+    if (isTooMuchToParse(text)) {
       reading.abandoned = true;
       return;
     }
@@ -128,6 +130,17 @@ export function readShell(source: string): ShellReading {
   }
   reading.unparsed ||= reading.abandoned;
   return reading;
+}
+
+/** It counts without regard to quotes, so the limits are far past what any script or data holds. */
+function isTooMuchToParse(text: string): boolean {
+  if (text.split("<<", MAX_HERE_DOCUMENTS + 2).length > MAX_HERE_DOCUMENTS + 1) return true;
+  let open = 0;
+  for (const [mark] of text.matchAll(/\$\(|\)/g)) {
+    open = mark === ")" ? Math.max(0, open - 1) : open + 1;
+    if (open > MAX_OPEN_SUBSTITUTIONS) return true;
+  }
+  return false;
 }
 
 function scriptsRunBy(words: Words, node: Command): string[] {
