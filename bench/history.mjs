@@ -83,6 +83,7 @@ export async function homeWith(day, count, { signedEvery = 20, isIndexed = true 
       if (isIndexed) store.index.add(batch, batch.at(-1).seq);
     });
   }
+  await store.index.merge(pace);
   db.close();
   return home;
 }

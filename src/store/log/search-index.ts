@@ -6,6 +6,7 @@ import { type Sieve, termsOf } from "./filter.js";
 const INDEXED = "log_indexed";
 const HOUR_MS = 3_600_000;
 const TERMS_PER_COMMIT = 12_000;
+const PAGES_PER_MERGE = 16;
 const CANDIDATES_PER_QUERY = 128;
 /**
  * FTS5 looks for its next match however far off that is, whatever bounds the query sets on the rowid.
@@ -46,6 +47,7 @@ export class SearchIndex {
       if (size < TERMS_PER_COMMIT && link.seq < span.through) continue;
       this.add(batch, link.seq);
       [batch, size] = [[], 0];
+      await this.merge(pace);
     }
   }
 
@@ -71,16 +73,17 @@ export class SearchIndex {
     this.db.run("DELETE FROM log_hours WHERE last <= ?", through);
   }
 
-  /** Rewrites the index a little at a time, until the terms of removed entries have left it. */
+  /** Rewrites the whole index, so that the terms of removed entries leave it. */
   async compact(pace: Pace): Promise<void> {
-    const changes = (): number => this.db.get<{ n: number }>("SELECT total_changes() AS n")?.n ?? 0;
-    // A negative number of pages begins a merge of everything, and a positive one goes on with it.
-    for (let pages = -16; ; pages = 16) {
-      await pace.breathe();
-      const before = changes();
-      this.db.run(`INSERT INTO log_terms (log_terms, rank) VALUES ('merge', ${pages})`);
-      if (changes() - before < 2) return;
-    }
+    // A negative number of pages begins a merge of everything.
+    this.mergePages(-PAGES_PER_MERGE);
+    await this.merge(pace);
+  }
+
+  /** Each commit adds a segment, and a query looks in all of them. This joins those of like size. */
+  async merge(pace: Pace): Promise<void> {
+    do await pace.breathe();
+    while (this.mergePages(PAGES_PER_MERGE));
   }
 
   /** The entries of a span that are worth reading, in order. Those not yet indexed all are. */
@@ -91,6 +94,14 @@ export class SearchIndex {
     if (newestFirst) yield* unindexed;
     yield* sieve.query() ? this.matches(sieve, indexed, newestFirst, pace) : count(indexed, newestFirst);
     if (!newestFirst) yield* unindexed;
+  }
+
+  /** False if there was nothing to merge. */
+  private mergePages(pages: number): boolean {
+    const changes = (): number => this.db.get<{ n: number }>("SELECT total_changes() AS n")?.n ?? 0;
+    const before = changes();
+    this.db.run(`INSERT INTO log_terms (log_terms, rank) VALUES ('merge', ${pages})`);
+    return changes() - before > 1;
   }
 
   /** A clock can be set back, and an old ask amended, so the order of entries is not that of their times. */
