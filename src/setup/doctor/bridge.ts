@@ -37,7 +37,7 @@ export async function checkAddresses(url: string, publicUrl: string | undefined)
     (found) => found.bridge !== bridge && "another bridge answers there",
     messageOf,
   );
-  const fix = `Have the proxy or tunnel forward it to ${url}, or correct it with \`shonin setup --public-url URL\`.`;
+  const fix = `Have the proxy or tunnel forward it to ${url}, or correct it with \`shonin reach url URL\`.`;
   return [
     running,
     obstacle

@@ -66,8 +66,8 @@ export async function resume(linkCode?: string): Promise<void> {
   if (!isSecureContext) {
     return fail(
       t(
-        "A browser can make its key only over HTTPS. Start the bridge with --public-url or --lan, and open the link that it gives.",
-        "ブラウザの鍵は HTTPS でしか作れません。--public-url か --lan を付けてブリッジを起動し、そのリンクを開いてください。",
+        "A browser can make its key only over HTTPS. Run “shonin init” on the bridge's machine, pick an HTTPS address, and open the link that it gives.",
+        "ブラウザの鍵は HTTPS でしか作れません。ブリッジのあるマシンで「shonin init」を実行して HTTPS のアドレスを選び、そのリンクを開いてください。",
       ),
     );
   }

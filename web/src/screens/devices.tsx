@@ -183,8 +183,8 @@ function Offer({ offer: { code, url, reachable }, leftMs }: { offer: PairingOffe
       {!reachable && (
         <p class="hint">
           {t(
-            "This link works only on the bridge's own machine. For a phone, start the bridge with --public-url or --lan.",
-            "このリンクはブリッジのあるマシンでしか開けません。スマートフォンには --public-url か --lan を付けて起動してください。",
+            "This link works only on the bridge's own machine. For a phone, run “shonin init” there, and pick a way to it.",
+            "このリンクはブリッジのあるマシンでしか開けません。スマートフォンで使うには、そのマシンで「shonin init」を実行して接続方法を選んでください。",
           )}
         </p>
       )}
