@@ -5,7 +5,7 @@ import { isAtDesk } from "./desk/presence.js";
 import { workplaceOf } from "./desk/repo.js";
 import { keepVigil, type Vigil } from "./desk/vigil.js";
 import type { HookFlags } from "./hook.js";
-import { sessionOf, taskOf } from "./hook-input.js";
+import { asideOf, sessionOf, taskOf } from "./hook-input.js";
 import type { Markers } from "./markers.js";
 import { permissionFor } from "./permission.js";
 import type { DeskProfile, HookProfile, Input, Put, ToolUse } from "./profile.js";
@@ -15,6 +15,7 @@ interface Request {
   payload: Input;
   use: ToolUse;
   spansTurns?: boolean;
+  isAside?: boolean;
   markers: Markers | undefined;
   flags: HookFlags;
   /** It aborts when the agent no longer wants an answer. */
@@ -33,7 +34,7 @@ export async function askFor(request: Request, reply: (output: object) => void):
   const session = flags.sessions ? sessionOf(payload)?.session : undefined;
   const { name, repo, branch } = vigil?.workplace ?? {};
   const terms = {
-    ...taskOf(payload, session && name),
+    ...(request.isAside ? asideOf : taskOf)(payload, session && name),
     partOf: session ? { session, repo, branch } : undefined,
     tellsResult: session !== undefined && markers !== undefined,
     atDesk: vigil?.seat.isInteractive && !vigil.hidesPrompt && isAtDesk(vigil.seat.terminals),
@@ -42,9 +43,11 @@ export async function askFor(request: Request, reply: (output: object) => void):
     needsDevice: true,
   } as const;
   let isTurnStopped = false;
+  let lastId = "";
 
   const put: Put = async (subject) => {
     const id = randomUUID();
+    lastId = id;
     markers?.waiting(id);
     // An agent does not say whether a Yes came before the Esc that ends this hook.
     const doubt = (): void => source.caution(id, "maybe_answered");
@@ -70,7 +73,9 @@ export async function askFor(request: Request, reply: (output: object) => void):
     const decision = isTurnStopped ? desk?.stoppingDenial : decided;
     const isForgotten = stopped.aborted || (request.spansTurns && decision?.behavior !== "allow");
     markers?.ended(isForgotten ? null : decision?.behavior === "deny" ? "denied" : "released");
-    if (decision) reply(profile.word(decision));
+    if (decision) reply(profile.word(decision, payload));
+    if (decision?.behavior === "allow" && vigil?.seat.isInteractive && profile.mayIgnoreAllow?.(payload))
+      await (await import("./hook-notice.js")).watchAfterAllow(payload, lastId);
   } finally {
     await source.close();
   }

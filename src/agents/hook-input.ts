@@ -7,6 +7,9 @@ import { isObject } from "../protocol/parse.js";
 import type { TurnNews } from "../protocol/source-sessions.js";
 import type { AgentEvent, Input, Permission, Task, ToolUse } from "./profile.js";
 
+/** An event of our own, whose input is otherwise that of the request which was allowed. */
+export const ALLOWED_EVENT = "ShoninAllowed";
+
 const LONGEST_ID = 200;
 
 export function toolUseOf({ tool_name: tool, tool_input: input, cwd }: Input): ToolUse {
@@ -31,6 +34,11 @@ export function taskOf(
   if (subagent == null) return { session: id, conversation: name };
   if (!isId(subagent)) return { conversation: name };
   return { session: `${id} ${subagent}`, conversation: `${name}, subagent ${isId(kind) ? kind : subagent}` };
+}
+
+/** For an ask whose cancellation does not end its turn. The bridge takes it so because it names no task. */
+export function asideOf(payload: Input, named?: string): Task {
+  return { conversation: taskOf(payload, named).conversation };
 }
 
 /** Undefined for an event that is not about a session or a turn. */

@@ -44,10 +44,12 @@ export async function runHook(
   if (isRelayed(payload.session_id)) return;
   const event = profile.read(payload);
   if (event.type === "nothing") return;
-  // A relay learns a session's id only after this event. Any other session is told of at its first prompt.
-  if (event.type === "turn" && event.news.type === "started" && isUnderRelay()) return;
   const flags = inForce(given);
 
+  if (event.type === "notice") {
+    for (const signal of SIGNALS) process.off(signal, abort);
+    return (await import("./hook-notice.js")).giveNotice(profile, payload, event.prompt, flags);
+  }
   if (event.type === "turn") {
     for (const signal of ["SIGTERM", "SIGINT"]) process.off(signal, abort);
     if (!flags.sessions) return;
@@ -73,9 +75,12 @@ export async function runHook(
   return source.close();
 }
 
-/** A supervisor's prompts are other agents' asks, and its turns are no news to the person. */
+/**
+ * Some turns are no news to the person: a supervisor's, whose prompts are other agents' asks, and those that an agent
+ * behind the relay starts for itself, such as to think of a title.
+ */
 export function inForce(flags: HookFlags): HookFlags {
-  return { ...flags, sessions: flags.sessions && !process.env.SHONIN_SUPERVISOR };
+  return { ...flags, sessions: flags.sessions && !process.env.SHONIN_SUPERVISOR && !isUnderRelay() };
 }
 
 /**

@@ -70,7 +70,10 @@ export function serveMcp(flags: McpFlags): void {
     server.registerTool(
       "ask_user",
       {
-        description: "Asks the user a question on their phone or other device, and waits for the answer.",
+        description:
+          "Asks the user a question on their phone or other device. The answer may take many minutes. Do not go on " +
+          "without it: if this call is moved to the background, do nothing that depends on the answer, do not guess " +
+          "it or ask again, and wait for the call's result.",
         inputSchema: QuestionInput,
         annotations: { readOnlyHint: true, openWorldHint: false },
       },

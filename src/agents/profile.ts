@@ -35,7 +35,9 @@ export interface HookProfile extends Profile {
   /** For a tool that is itself a question. Undefined for any other. */
   converse?(use: ToolUse, put: Put): Promise<Permission | null> | undefined;
   /** What the hook prints for a decision. */
-  word(permission: Permission): object;
+  word(permission: Permission, payload?: Input): object;
+  /** Whether the agent may keep its own prompt open despite an allow. The hook is then run again, with `ALLOWED_EVENT`. */
+  mayIgnoreAllow?(payload: Input): boolean;
   /** Set if its hooks can tell where it runs and what its turns are. */
   desk?(): Promise<DeskProfile>;
   install: HookInstall;
@@ -52,11 +54,18 @@ export type AgentEvent =
   /**
    * `identity` is set if the agent will report that the tool ran, and is equal in that report.
    * With `spansTurns` it names no turn, so a report is put down only to a call that was allowed here.
+   * With `isAside` no answer can end its turn, so a stop has to wait for the next ask.
    */
-  | { type: "permission"; use: ToolUse; identity?: unknown[]; spansTurns?: boolean }
+  | { type: "permission"; use: ToolUse; identity?: unknown[]; spansTurns?: boolean; isAside?: boolean }
+  | { type: "notice"; prompt: OwnPrompt }
   | { type: "nothing" }
   | { type: "ran"; identity: unknown[]; result(): CallResult }
   | { type: "turn"; news: TurnNews["event"]; turn?: string };
+
+/** A prompt of the agent's that no hook can answer. */
+export interface OwnPrompt extends Required<Pick<Question, "notice" | "text">> {
+  isOpen(): boolean;
+}
 
 /** An agent's process, and what can be done to its session from outside. `payload` is any hook's input. */
 export interface DeskProfile {
@@ -124,6 +133,8 @@ export interface HookInstall {
   timeoutOf?(seconds: number): number;
   /** The first is the one that asks. */
   events: [string, ...string[]];
+  /** Further events for its other prompts. With `waits`, the agent waits for the hook as it does for an ask. */
+  promptEvents?: { name: string; waits: boolean }[];
   /** What the agent shows while the hook waits. */
   statusMessage: string;
   /** The further events that tell of sessions and results. `--asks-only` leaves them out. */

@@ -11,6 +11,15 @@ import { type Prepared, prepared } from "./prepared.js";
 import { Presenter } from "./presenter.js";
 import { specificsOf } from "./summary/lists.js";
 
+const HEADLINES = {
+  question: { en: "The agent has a question", ja: "エージェントから質問があります" },
+  own_prompt: { en: "The agent waits at its own prompt", ja: "エージェント側の画面で回答を待っています" },
+  allow_ignored: {
+    en: "The agent did not take the allow. Answer at its own prompt",
+    ja: "許可は反映されていません。エージェント側の画面で回答してください",
+  },
+};
+
 export function prepareQuestion(question: Question, asker: Asker, key: Buffer): Prepared {
   const texts = [question.text, ...question.options, asker.agent, asker.conversation];
   const tooLarge = bytesOf(texts) > limits.callBytes;
@@ -29,7 +38,7 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
   ];
   return prepared(fields, secrets, {
     tool: "question",
-    summary: { en: "The agent has a question", ja: "エージェントから質問があります" },
+    summary: HEADLINES[question.notice ?? "question"],
     warnings: [...presenter.warnings],
     specifics: specificsOf([question.text.trim()], presenter, {}),
     denyOnly: tooLarge ? "too_large" : null,
@@ -38,6 +47,7 @@ export function prepareQuestion(question: Question, asker: Asker, key: Buffer): 
     options,
     freeText: question.freeText,
     ...(question.multiple && { multiple: true }),
+    ...(question.notice && { isNotice: true }),
     ...(question.approves && { approves: true }),
   });
 }

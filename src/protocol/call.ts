@@ -88,5 +88,11 @@ export const Question = z.object({
     .boolean()
     .optional()
     .describe("An answer approves something, such as a plan. A chat app can then only deny it."),
+  notice: z
+    .enum(["own_prompt", "allow_ignored"])
+    .optional()
+    .describe(
+      "It takes no answer, and only says that the source's own prompt waits. `allow_ignored`: that prompt has outlasted an allow.",
+    ),
 });
 export type Question = z.infer<typeof Question>;

@@ -37,6 +37,7 @@ export const Card = z.object({
   denyOnly: DenyOnlyCause.nullable().describe("Set when the call is not shown in full."),
   options: z.array(z.string()).describe("A question's options."),
   freeText: z.boolean().describe("Whether a question takes an answer that is none of its options."),
+  isNotice: z.boolean().optional().describe("It only says that the agent's own prompt waits."),
   multiple: z
     .boolean()
     .optional()

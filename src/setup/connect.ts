@@ -6,7 +6,7 @@ import { homeFiles } from "../home/paths.js";
 import { readSettings, updateSettings } from "../home/settings.js";
 import { planAgentPlugin, readPlugin } from "./agent-plugin.js";
 import { planEdits } from "./edit-file.js";
-import { type ConnectFlags, findHooks, flagsOf, groupFor } from "./hook-settings.js";
+import { askEventsOf, type ConnectFlags, findHooks, flagsOf, groupFor } from "./hook-settings.js";
 import { planLauncher } from "./launcher.js";
 import { differences, type Plan } from "./plan.js";
 import { type Edit, SettingsFile } from "./settings-file.js";
@@ -48,8 +48,8 @@ function planHooks(home: string, profile: HookProfile, flags: ConnectFlags): Pla
   const { id, install } = profile;
   requireStrictJson(profile, install.file());
   const edits = (theirs: SettingsFile): Edit[] =>
-    [...install.events, ...install.sessionEvents].flatMap((event) => {
-      const isWanted = !flags.asksOnly || install.events.includes(event);
+    [...askEventsOf(install), ...install.sessionEvents].flatMap((event) => {
+      const isWanted = !flags.asksOnly || !install.sessionEvents.includes(event);
       return editsFor(theirs, id, event, isWanted ? groupFor(profile, event, home, flags) : undefined);
     });
   return planEdits({ home, owner: `agent:${id}`, path: install.file(), format: "json", edits });

@@ -30,8 +30,8 @@ const IN_BACKGROUND = [
 const LAST_EVENTS = /^(?:Stop|StopFailure|Interrupt|SessionEnd)$/;
 
 export function groupFor(profile: HookProfile, event: string, home: string, flags: ConnectFlags): Input {
-  const { events, statusMessage, timeoutOf = (seconds) => seconds } = profile.install;
-  if (event !== events[0]) {
+  const { events, promptEvents, statusMessage, timeoutOf = (seconds) => seconds } = profile.install;
+  if (event !== events[0] && !promptEvents?.some(({ name, waits }) => waits && name === event)) {
     const command = commandLine([...IN_BACKGROUND, ...wordsFor(profile, home, flags, false)]);
     return { hooks: [{ type: "command", command, ...(!LAST_EVENTS.test(event) && { async: true }) }] };
   }
@@ -98,4 +98,9 @@ export function findHooks(file: SettingsFile, agent: string, event: string): Ins
 
 function itemsOf(list: unknown): [number, Input][] {
   return Array.isArray(list) ? [...list.entries()].filter(([, item]) => isObject(item)) : [];
+}
+
+/** The events that get the hook even with `--asks-only`. */
+export function askEventsOf({ events, promptEvents = [] }: HookProfile["install"]): string[] {
+  return [...events, ...promptEvents.map(({ name }) => name)];
 }

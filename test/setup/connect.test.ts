@@ -67,7 +67,13 @@ test("connect says what it will send, and --asks-only takes the hooks for that o
   expect(Object.keys(read().hooks)).toContain("UserPromptSubmit");
   expect((await cli("connect", "claude", "--yes", "--asks-only")).stderr).not.toContain("will send");
   const installed = Object.entries(read().hooks).flatMap(([event, groups]: any) => groups.map(() => event));
-  expect(installed).toEqual(["PermissionRequest", "PostToolUse", "PostToolUseFailure"]);
+  expect(installed).toEqual([
+    "PermissionRequest",
+    "PostToolUse",
+    "PostToolUseFailure",
+    "Elicitation",
+    "Notification",
+  ]);
   expect([JSON.stringify(read()).includes("--sessions"), (await levels())["claude-hook"]]).toEqual([
     false,
     "ok",

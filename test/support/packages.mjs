@@ -7,6 +7,7 @@ import { cacheFolder } from "../../dist/cli/demo/hermes-install.js";
 const PINS = {
   gemini: "@google/gemini-cli@0.72.0",
   "claude-acp": "@agentclientprotocol/claude-agent-acp@0.117.1",
+  "codex-acp": "@agentclientprotocol/codex-acp@2.13.0",
   "claude-sdk": "@anthropic-ai/claude-agent-sdk@0.3.358",
   "ai-sdk": "ai@7.1.5",
 };

@@ -48,8 +48,8 @@ export class Cards {
 
   /** The request has been answered in the editor, or is no longer asked. */
   close(card: number, answer: Answer): void {
-    if (answer === "allow") this.cards.get(card)?.allowedInEditor();
-    else this.cards.get(card)?.withdraw();
+    if (answer === "cancel") this.cards.get(card)?.withdraw();
+    else this.cards.get(card)?.answeredInEditor(answer);
   }
 
   finished(number: number, result: CallResult): void {
@@ -79,7 +79,7 @@ class Card {
   private readonly withdrawal = new AbortController();
   /** Set once the bridge has the ask. */
   private source: ShoninSource | undefined;
-  private hasRun = false;
+  private editorsAnswer: Answer | undefined;
 
   constructor(step: Raise, agent: string, flags: CardFlags, listener: CardListener) {
     this.over = this.ask(step, agent, flags, listener)
@@ -90,18 +90,23 @@ class Card {
   }
 
   withdraw(): void {
-    if (!this.hasRun) this.withdrawal.abort();
+    if (!this.editorsAnswer) this.withdrawal.abort();
   }
 
-  allowedInEditor(): void {
-    this.hasRun = true;
-    if (!this.isOver) this.source?.ran(this.id);
+  answeredInEditor(answer: Answer): void {
+    this.editorsAnswer = answer;
+    if (!this.isOver) this.tellEditorsAnswer();
   }
 
   async finished(result: CallResult): Promise<void> {
     await this.over;
     this.source?.finished(this.id, { ...result, output: result.output?.slice(-OUTPUT_LENGTH) });
     await this.source?.close();
+  }
+
+  private tellEditorsAnswer(): void {
+    if (this.editorsAnswer === "allow") this.source?.ran(this.id);
+    if (this.editorsAnswer === "deny") this.source?.denied(this.id);
   }
 
   private async ask(step: Raise, agent: string, flags: CardFlags, listener: CardListener): Promise<void> {
@@ -118,7 +123,7 @@ class Card {
       use.folder && workplace && watchRepo(use.folder, workplace, () => source.caution(id, "repo_moved"));
     const onRaised = (): void => {
       this.source = source;
-      if (this.hasRun) source.ran(id);
+      this.tellEditorsAnswer();
     };
     try {
       const { state, ask } = await source.ask({

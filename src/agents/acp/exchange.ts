@@ -43,22 +43,24 @@ interface Open {
   /** The id by which the editor knows it. */
   editorId: unknown;
   call: Call;
+  /** What the updates and this request say together. */
+  told: Told;
   card: number;
   /** What its card shows, as JSON. */
   shown: string;
 }
 
 interface Call {
+  /** What its updates say. */
   told: Told;
-  /** The card of the request that allowed it. */
-  allowedBy?: number;
+  allowed?: Open;
 }
 
 const MOST_CALLS = 500;
 
 export class Exchange {
-  /** What the cards call the agent. */
-  agent: string;
+  /** Which agent it is, whatever the person calls it. */
+  private product: string;
   private readonly turns = new Turns();
   /** By the key of the agent's id. */
   private readonly open = new Map<string, Open>();
@@ -74,7 +76,12 @@ export class Exchange {
     program: string,
     private readonly name?: string,
   ) {
-    this.agent = name ?? agentIdOf(program);
+    this.product = agentIdOf(program);
+  }
+
+  /** What the cards call the agent. */
+  get agent(): string {
+    return this.name ?? this.product;
   }
 
   /** While this is false, every line passes as it is. */
@@ -161,7 +168,9 @@ export class Exchange {
       return [pass, { type: "hand_back", why: messageOf(error) }];
     }
     const { session, toolCall } = request;
-    const open = { request, id, editorId, call: this.tell(session, toolCall, "request"), card: 0, shown: "" };
+    const call = this.callOf(session, toolCall.toolCallId);
+    const told = toldAfter(call.told, toolCall, "request");
+    const open = { request, id, editorId, call, told, card: 0, shown: "" };
     const forward: Step =
       editorId === id ? pass : { type: "pass", line: lineOf({ ...message, id: editorId }) };
     if (this.turns.isCancelled(session)) return [forward, ...this.answer(open, "cancel")];
@@ -175,15 +184,19 @@ export class Exchange {
     this.turns.updated(session, update);
     const { sessionUpdate: type, toolCallId } = update;
     if ((type !== "tool_call" && type !== "tool_call_update") || typeof toolCallId !== "string") return [];
-    const call = this.tell(session, update, "update");
+    const call = this.callOf(session, toolCallId);
     const waiting = [...this.open.values()].filter((open) => open.call === call);
-    const result = resultIn(call.told, this.agent);
+    // An agent may give a new call the id of an earlier one.
+    if (type === "tool_call" && waiting.length === 0) call.told = { fields: {} };
+    for (const each of [call, ...waiting, call.allowed])
+      if (each) each.told = toldAfter(each.told, update, "update");
+    const result = resultIn((call.allowed ?? call).told, this.product);
     if (!result) return waiting.flatMap((open) => this.show(open));
     this.calls.delete(writeJson([session, toolCallId]));
     const closed = waiting.map((open) =>
       this.close(open, update.status === "completed" ? "allow" : "cancel"),
     );
-    return call.allowedBy ? [...closed, { type: "result", card: call.allowedBy, result }] : closed;
+    return call.allowed ? [...closed, { type: "result", card: call.allowed.card, result }] : closed;
   }
 
   private replied(id: unknown, reply: Input): Step[] {
@@ -193,7 +206,7 @@ export class Exchange {
       const name = textAt(reply, "result", "agentInfo", "name");
       this.initialize = undefined;
       this.speaksOurVersion = (at(reply, "result", "protocolVersion") ?? 1) === 1;
-      if (name && !this.name) this.agent = agentIdOf(name);
+      if (name) this.product = agentIdOf(name);
     }
     return this.turns.replied(key, reply).flatMap((step) => {
       // A subagent in the background may still ask after a turn that went well.
@@ -208,10 +221,9 @@ export class Exchange {
     return this.openIn(session).map((open) => this.close(open, "cancel"));
   }
 
-  private tell(session: string, news: Input, from: "update" | "request"): Call {
-    const key = writeJson([session, news.toolCallId]);
+  private callOf(session: string, id: string): Call {
+    const key = writeJson([session, id]);
     const call = this.calls.get(key) ?? { told: { fields: {} } };
-    call.told = toldAfter(call.told, news, from);
     this.calls.set(key, call);
     const isAwaited = (each: Call): boolean => [...this.open.values()].some((open) => open.call === each);
     const spare = this.calls.size > MOST_CALLS && [...this.calls].find(([, each]) => !isAwaited(each));
@@ -222,7 +234,7 @@ export class Exchange {
   /** Raises a card, in place of one that no longer shows the call as it is. */
   private show(open: Open): Step[] {
     const { session } = open.request;
-    const described = describe(open.call.told, this.agent, this.turns.folderOf(session));
+    const described = describe(open.told, this.product, this.turns.folderOf(session));
     const shown = writeJson([described.use, described.diffs]);
     if (shown === open.shown) return [];
     const outdated: Step[] = open.card ? [{ type: "close", card: open.card, answer: "cancel" }] : [];
@@ -235,9 +247,10 @@ export class Exchange {
     return [this.close(open, "cancel"), ...this.answer(open, "cancel")];
   }
 
-  private close({ id, call, card }: Open, answer: Answer): Step {
+  private close(open: Open, answer: Answer): Step {
+    const { id, call, card } = open;
     this.open.delete(keyOf(id) as string);
-    if (answer === "allow") call.allowedBy = card;
+    if (answer === "allow") call.allowed = open;
     return { type: "close", card, answer };
   }
 

@@ -39,14 +39,14 @@ const KINDS = new Map<unknown, [CallKind, string[]]>([
 const FOLDER_ARGUMENTS = ["workdir", "directory", "dir_path", "cwd"];
 
 /** A field that is absent or null stays as it was. */
-export function toldAfter(known: Told | undefined, news: Input, from: "update" | "request"): Told {
+export function toldAfter(known: Told, news: Input, from: "update" | "request"): Told {
   const given = Object.entries(news).filter(([, value]) => value !== null);
-  const fields = { ...known?.fields, ...Object.fromEntries(given) };
-  if (isObject(news._meta) && isObject(known?.fields._meta))
+  const fields = { ...known.fields, ...Object.fromEntries(given) };
+  if (isObject(news._meta) && isObject(known.fields._meta))
     fields._meta = { ...known.fields._meta, ...news._meta };
-  const told = { ...known, fields, firstTitle: known?.firstTitle ?? textAt(news, "title") };
+  const told = { ...known, fields, firstTitle: known.firstTitle ?? textAt(news, "title") };
   const input = news.rawInput;
-  if (!isObject(input)) return from === "request" ? { ...told, asked: undefined } : told;
+  if (!isObject(input)) return told;
   if (from === "request") return { ...told, asked: input };
   const hasBegun = told.hasBegun || news.status === "in_progress";
   return { ...told, announced: input, asked: told.asked && { ...told.asked, ...input }, hasBegun };
@@ -55,10 +55,10 @@ export function toldAfter(known: Told | undefined, news: Input, from: "update" |
 /** `folder` is the session's, or null if that is not known. */
 export function describe(told: Told, agent: string, folder: string | null): Described {
   const { fields, announced, asked, hasBegun } = told;
-  const given = { ...announced, ...asked };
   const diffs = diffsIn(fields.content);
   const [title, ownName] = [textAt(fields, "title"), nameIn(fields)];
   const { titleIsName, titleIsCommand, tellsArgumentsLate, hasSandbox } = habitsOf(agent);
+  const given = { ...announced, ...(tellsArgumentsLate && hasBegun ? {} : asked) };
   const name = ownName ?? (titleIsName ? told.firstTitle : undefined);
   const hasArguments = isObject(fields.rawInput) && (Object.keys(given).length > 0 || Boolean(ownName));
   const isExact = tellsArgumentsLate ? Boolean(hasBegun) : hasArguments;

@@ -43,7 +43,7 @@ export function requestOf(raise: Raise, agent: KnownAgent, who: Asker, key: Buff
     subject,
     conversation: { id, name },
     choices,
-    offered: choices,
+    offered: "question" in subject && subject.question.notice ? [] : choices,
     grantable: call && session ? { session: id, essence: agent.essenceOf?.(call) } : undefined,
     via: raise.fromSupervisor ? [via, "supervisor"] : [via],
     expiresAt: new Date(Date.now() + raise.waitMs).toISOString(),

@@ -5,7 +5,7 @@ import { PROFILES } from "../../agents/profiles/index.js";
 import { readSettings } from "../../home/settings.js";
 import { messageOf } from "../../protocol/errors.js";
 import { error, type Finding, ok, warning } from "../../protocol/finding.js";
-import { findHooks, goneFrom } from "../hook-settings.js";
+import { askEventsOf, findHooks, goneFrom } from "../hook-settings.js";
 import { readRecord } from "../record.js";
 import { SettingsFile } from "../settings-file.js";
 import { requireStrictJson } from "../strict-json.js";
@@ -49,12 +49,17 @@ async function checkHooks(profile: HookProfile, path: string, runsHook: boolean)
   const { words } = hook;
   const gone = goneFrom(words);
   if (gone) return [error(check, `The hook in ${path} needs ${gone}, which is gone.`, again)];
-  const events = [...install.events.slice(1), ...(words.includes("--sessions") ? install.sessionEvents : [])];
+  const events = [
+    ...askEventsOf(install).slice(1),
+    ...(words.includes("--sessions") ? install.sessionEvents : []),
+  ];
   const others = events.flatMap((event) => findHooks(file, agent, event));
   const absent = events.find((event) => !others.some((other) => other.event === event));
   const loss = install.events.includes(absent ?? "")
     ? "cards outlast a Yes in the terminal"
-    : "sessions are not followed in full";
+    : install.sessionEvents.includes(absent ?? "")
+      ? "sessions are not followed in full"
+      : "some prompts do not arrive";
   return [
     absent
       ? warning(check, `${path} lacks the ${absent} hook, so ${loss}.`, again)

@@ -1,9 +1,12 @@
 // The relay's handling of messages, with no process and no bridge.
+
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Exchange, type Step } from "../../../src/agents/acp/exchange.js";
 import { Lines } from "../../../src/agents/acp/lines.js";
+import { reportFor } from "../../../src/agents/acp/report.js";
 import { agentIdOf } from "../../../src/agents/profiles/acp.js";
+import { Call } from "../../../src/protocol/call.js";
 import { fixture } from "../support.js";
 
 const OPTIONS = ["allow_always", "allow_once", "reject_always", "reject_once"].map((kind) => ({
@@ -67,6 +70,18 @@ test("two tools with no name and the same arguments never look the same", () => 
     return only(new Exchange("x").fromAgent(request(0, toolCall)), "raise")[0].use;
   });
   expect(first).not.toEqual(second);
+});
+
+test("a call does not take on the arguments of an earlier one with its id", () => {
+  const exchange = new Exchange("x");
+  exchange.decide(only(exchange.fromAgent(request(0)), "raise")[0].card, "allow");
+  const [{ use }] = only(exchange.fromAgent(request(1, { toolCallId: "c", title: "Purge" })), "raise");
+  expect([use.inexact, use.input]).toEqual([true, { title: "Purge" }]);
+});
+
+test("OpenCode's request alone is inexact, under any name", () => {
+  const [{ use }] = only(new Exchange("opencode", "mine").fromAgent(request(0)), "raise");
+  expect(use.inexact).toBe(true);
 });
 
 test("a decision on a card that has been replaced does nothing", () => {
@@ -204,4 +219,36 @@ test("however the bytes are cut, they pass whole, and a line is put in only betw
     expect(all.split("OURS").length - 1).toBe(chunks.filter(([, , inserts]) => inserts).length);
   };
   await fc.assert(fc.asyncProperty(fc.array(chunk), holds), { seed: 1 });
+});
+
+test("whatever an agent says of a call, its line is passed on, and its card is one that the bridge takes", () => {
+  const value = fc.jsonValue({ maxDepth: 2 });
+  const some = (names: string[]) => fc.dictionary(fc.constantFrom(...names), fc.oneof(fc.string(), value));
+  const fields = fc.record(
+    {
+      kind: fc.oneof(fc.constantFrom("execute", "edit", "read", "fetch"), value),
+      status: fc.oneof(fc.constantFrom("in_progress", "completed", "failed"), value),
+      rawInput: fc.oneof(some(["command", "path", "url", "workdir", "__proto__"]), value),
+      content: fc.oneof(fc.array(some(["type", "path", "oldText", "newText", "content"])), value),
+      ...Object.fromEntries(
+        ["title", "name", "locations", "rawOutput", "_meta"].map((name) => [name, value]),
+      ),
+    },
+    { requiredKeys: [] },
+  );
+  const holds = (agent: string, before: object, asked: object, after: object) => {
+    const update = (given: object) => ({
+      method: "session/update",
+      params: { sessionId: "s", update: { ...given, sessionUpdate: "tool_call_update", toolCallId: "c" } },
+    });
+    const steps = play(agent, [
+      update(before),
+      JSON.parse(request(0, { ...asked, toolCallId: "c" })),
+      update(after),
+    ]);
+    expect(only(steps, "pass")).toHaveLength(3);
+    for (const raised of only(steps, "raise")) Call.parse(reportFor(raised, agent, {}).call);
+  };
+  const agent = fc.constantFrom("claude", "gemini", "opencode", "x");
+  fc.assert(fc.property(agent, fields, fields, fields, holds), { seed: 1, numRuns: 200 });
 });

@@ -1,5 +1,6 @@
-// Installs the pinned Gemini CLI, and Claude Code's adapter for ACP, into the cache.
+// Installs the pinned Gemini CLI, and the ACP adapters of Claude Code and Codex, into the cache.
 import { install } from "../../support/packages.mjs";
 
 install("gemini");
 install("claude-acp");
+install("codex-acp");

@@ -53,10 +53,13 @@ conformance("Copilot CLI's recording over ACP", copilot, (stage) => {
     expect(runs()).toBe(1);
   });
 
-  test("with --asks-only, nothing but the ask reaches the bridge", async () => {
+  test("a joined host's relay asks here, and with --asks-only sends nothing else", async () => {
     const { phone, bridge } = stage;
-    const agent = await copilot.start(bridge.home, 600, ["--asks-only", "--agent", "quiet"]);
-    onTestFinished(() => agent.close());
+    const home = scratchFolder();
+    const { url } = (await bridge.cli("invite", "laptop", "--json", "--yes")).json;
+    await runCli(home, ["join", url, "--yes"]);
+    const agent = await copilot.start(home, 600, ["--asks-only", "--agent", "quiet"]);
+    onTestFinished(() => agent.close().then(() => removeFolder(home)));
     const { command } = stage.tally();
     const turn = await agent.run(command);
     const ask = await waitingAsk(phone, command);
@@ -64,7 +67,7 @@ conformance("Copilot CLI's recording over ACP", copilot, (stage) => {
     await turn.finished();
     await agent.close();
     expect(await closedAsk(phone, ask)).not.toHaveProperty("result");
-    expect(ask.source.agent).toBe("quiet");
+    expect(ask.source.name).toBe("quiet on laptop");
     expect((await phone.call("sessions.list", {})).map((each) => each.agent)).not.toContain("quiet");
   });
 

@@ -102,7 +102,7 @@ function Headline({ ask, isBrief, fields }: { ask: Ask; isBrief: boolean; fields
   return (
     <>
       <RiskBadge ask={ask} />
-      <h2 class={ask.kind === "question" ? "unseen" : size}>
+      <h2 class={ask.kind === "question" && !ask.card.isNotice ? "unseen" : size}>
         <Marked text={inLanguage(summary)} />
       </h2>
       {specifics && !fields.some(({ value }) => value === specifics) && (

@@ -1,9 +1,11 @@
 // Claude Code's process, and its inbox for messages from outside.
+
 import { once } from "node:events";
 import { connect } from "node:net";
 import { processes } from "../../../home/processes.js";
 import { NOT_INTERACTIVE } from "../../desk/wording.js";
 import type { DeskProfile } from "../../profile.js";
+import { FORM } from "./dialogues.js";
 
 const NO_INBOX = {
   en: "This Claude Code takes no messages from outside. A newer release does.",
@@ -22,8 +24,8 @@ export const desk: DeskProfile = {
     const [own] = isInteractive ? await processes(pid) : [];
     return { isInteractive, terminals: own?.terminal ? [own.terminal] : [], pids: [pid] };
   },
-  // A subagent usually runs in the background, where it has no dialog.
-  hidesPrompt: ({ agent_id }) => agent_id != null,
+  // A subagent usually runs in the background, where it has no dialog. A form opens only after its hook.
+  hidesPrompt: ({ agent_id, hook_event_name: event }) => agent_id != null || event === FORM,
   controlOf(_, { isInteractive }) {
     const { CLAUDE_CODE_MESSAGING_SOCKET: path = "", CLAUDE_CODE_MESSAGING_TOKEN: token } = process.env;
     const note = !isInteractive ? NOT_INTERACTIVE : path ? undefined : NO_INBOX;

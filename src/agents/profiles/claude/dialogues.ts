@@ -5,7 +5,11 @@ import { interview, questionsIn } from "../../questions.js";
 
 const PLAN_OPTIONS = ["Approve the plan", "Keep planning"];
 
+/** The event for an MCP server's form. It is treated as a tool whose input is the request. */
+export const FORM = "Elicitation";
+
 export const DIALOGUES = new Map([
+  [FORM, async (input: Input, put: Put) => (await import("./elicitation.js")).fillForm(input, put)],
   ["AskUserQuestion", answerQuestions],
   ["ExitPlanMode", reviewPlan],
 ]);
@@ -32,4 +36,10 @@ async function reviewPlan(input: Input, put: Put): Promise<Permission | null> {
     { ...outcome, state: "denied", text: outcome.option === null ? outcome.text : null },
     refused,
   );
+}
+
+export function formOutputOf(permission: Permission): object {
+  const output = (answer: Input) => ({ hookSpecificOutput: { hookEventName: FORM, ...answer } });
+  if (permission.behavior === "allow") return output({ action: "accept", content: permission.updatedInput });
+  return output({ action: permission.interrupt ? "cancel" : "decline" });
 }

@@ -1,9 +1,16 @@
-import { homedir } from "node:os";
-import { join, resolve } from "node:path";
-import { checkIsPermissionRequest, hookOutputOf, toolUseOf, turnEventOf } from "../../hook-input.js";
+import { join } from "node:path";
+import {
+  ALLOWED_EVENT,
+  checkIsPermissionRequest,
+  hookOutputOf,
+  toolUseOf,
+  turnEventOf,
+} from "../../hook-input.js";
 import type { HookProfile } from "../../profile.js";
-import { DIALOGUES } from "./dialogues.js";
+import { DIALOGUES, FORM, formOutputOf } from "./dialogues.js";
 import { rehearse } from "./edits.js";
+import { configFolder } from "./home.js";
+import { mayIgnoreAllow, promptAfterAllow, promptIn } from "./prompts.js";
 import { resultOf } from "./results.js";
 
 const AFTER_TOOL = ["PostToolUse", "PostToolUseFailure"];
@@ -17,8 +24,14 @@ export const claude: HookProfile = {
   read(payload) {
     const turn = turnEventOf(payload);
     if (turn) return turn;
-    const use = toolUseOf(payload);
     const { hook_event_name: event, session_id, agent_id, prompt_id } = payload;
+    if (event === "Notification" || event === ALLOWED_EVENT) {
+      const prompt = event === ALLOWED_EVENT ? promptAfterAllow(payload) : promptIn(payload);
+      return prompt ? { type: "notice", prompt } : { type: "nothing" };
+    }
+    if (event === FORM)
+      return { type: "permission", use: { tool: FORM, input: payload, folder: null }, isAside: true };
+    const use = toolUseOf(payload);
     // Claude adds the answers to a dialogue's input before it runs it.
     const input = DIALOGUES.has(use.tool) ? null : use.input;
     const identity = [session_id, agent_id, prompt_id, use.tool, input].map((part) => part ?? null);
@@ -28,7 +41,9 @@ export const claude: HookProfile = {
   },
   rehearse,
   converse: ({ tool, input }, put) => DIALOGUES.get(tool)?.(input, put),
-  word: hookOutputOf,
+  word: (permission, payload) =>
+    (payload?.hook_event_name === FORM ? formOutputOf : hookOutputOf)(permission),
+  mayIgnoreAllow,
 
   /** Claude words a command's description anew each time. */
   essenceOf(call) {
@@ -39,9 +54,13 @@ export const claude: HookProfile = {
   desk: async () => (await import("./desk.js")).desk,
   install: {
     by: "hook",
-    file: () => resolve(process.env.CLAUDE_CONFIG_DIR || join(homedir(), ".claude"), "settings.json"),
+    file: () => join(configFolder(), "settings.json"),
     tolerates: ["byteOrderMark"],
     events: ["PermissionRequest", ...AFTER_TOOL],
+    promptEvents: [
+      { name: FORM, waits: true },
+      { name: "Notification", waits: false },
+    ],
     statusMessage: "Asking your devices through Shōnin",
     sessionEvents: ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "Interrupt", "SessionEnd"],
     check: async (hook) => (await import("./check.js")).checkSettings(hook),
