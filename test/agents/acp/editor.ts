@@ -81,10 +81,23 @@ export class Editor {
     await this.exited;
   }
 
+  /** An adapter can leave its agent running, and that would go on writing to the scratch home. */
   async close() {
+    const family = new Set(this.relay.exitCode === null && !this.relay.signalCode ? [this.relay.pid] : []);
+    const all = await processes();
+    for (const member of family)
+      for (const { pid, parent, command } of all)
+        if (parent === member && !command.includes(cliPath)) family.add(pid);
     this.relay.stdin.end();
     this.relay.kill();
     await this.exited;
+    for (const { pid } of await processes()) {
+      try {
+        if (family.has(pid)) process.kill(pid, "SIGKILL");
+      } catch {
+        // It has just ended.
+      }
+    }
   }
 
   private take(message) {
