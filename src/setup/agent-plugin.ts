@@ -13,7 +13,8 @@ import type { SettingsFile } from "./settings-file.js";
 import { readBytes, replaceFile } from "./text-file.js";
 
 const KEEPS_PERMISSIONS = " // --keep-permissions";
-const FIRST_LINE = /^const COMMAND = (\[.*\]);( \/\/ --keep-permissions)?\n/;
+const FIRST_LINE =
+  /^const COMMAND = (\["(?:[^"\\\n]|\\.)*"(?:,"(?:[^"\\\n]|\\.)*")*\]);( \/\/ --keep-permissions)?\n/;
 
 export interface InstalledPlugin {
   text: string;

@@ -2,6 +2,7 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { processes } from "../../src/home/processes.js";
 import { TestBridge } from "../support/bridge.js";
 import { runCli, spawnCli } from "../support/cli.js";
 import { removeFolder, scratchFolder, until } from "../support/scratch.js";
@@ -165,6 +166,20 @@ describe("OpenCode's plugin", () => {
       ]);
     }
     expect([phone.asks, posts]).toEqual([[], []]);
+  });
+
+  test("closes the card when its process is killed, and starts another for the next ask", async () => {
+    await raise("bash", { command: "touch orphaned" });
+    const ask = await nextAsk();
+    const own = (await processes()).find(
+      ({ parent, command }) =>
+        parent === process.pid && command.includes(`hook opencode --home ${bridge.home}`),
+    );
+    process.kill(own.pid, "SIGKILL");
+    expect(await closedAsk(phone, ask)).toMatchObject({ state: "cancelled", cause: "source_lost" });
+    const id = await raise("bash", { command: "touch next" });
+    await phone.decide(await nextAsk(), { choice: "once" });
+    expect((await postFor(id)).body).toEqual({ reply: "once" });
   });
 
   test("its process reads on after a line that is not JSON", async () => {

@@ -131,6 +131,17 @@ conformance("OpenCode", driver, (stage) => {
     );
   });
 
+  test("the Plan agent still refuses an edit", async () => {
+    const { agent } = stage;
+    agent.terminal.type("\t");
+    await agent.terminal.shows("Plan ·");
+    const turn = await agent.prompt(["write", { filePath: "planned.txt", content: "x" }]);
+    expect(await turn.finished()).toContain("a rule which prevents you");
+    expect(existsSync(inProject("planned.txt"))).toBe(false);
+    agent.terminal.type("\t");
+    await (await agent.prompt()).finished();
+  });
+
   test("a finished turn takes a reply, and a stop ends the next one and closes its card", async () => {
     const { phone, agent } = stage;
     const { model } = agent.scratch;

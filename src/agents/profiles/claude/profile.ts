@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { withoutDescription } from "../../essence.js";
 import {
   ALLOWED_EVENT,
   checkIsPermissionRequest,
@@ -45,11 +46,7 @@ export const claude: HookProfile = {
     (payload?.hook_event_name === FORM ? formOutputOf : hookOutputOf)(permission),
   mayIgnoreAllow,
 
-  /** Claude words a command's description anew each time. */
-  essenceOf(call) {
-    const { description: _, ...rest } = call.arguments;
-    return call.tool === "Bash" ? { ...call, arguments: rest } : call;
-  },
+  essenceOf: withoutDescription("Bash"),
 
   desk: async () => (await import("./desk.js")).desk,
   install: {

@@ -1,6 +1,7 @@
 // OpenCode's `permission` settings. It runs what they do not mention, and the last rule that matches decides.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { valueAt } from "../../../home/values.js";
 import { isObject } from "../../../protocol/parse.js";
 import type { AskSettings, Input } from "../../profile.js";
 import { settingsIn } from "../../settings.js";
@@ -11,6 +12,12 @@ export interface Rule {
   pattern: string;
   action: unknown;
 }
+
+/** `permission` overrides the rules of these built-in agents, so their refusal to edit has to be said again. */
+const READ_ONLY: [agent: string, edit: unknown][] = [
+  ["plan", { "*": "deny", "*opencode/plans/*.md": "ask" }],
+  ["explore", "deny"],
+];
 
 /** The person's own files. A later one overrides an earlier one. */
 export function personalFiles(): string[] {
@@ -56,7 +63,7 @@ export function askSettings(): AskSettings {
     valuesFor(own) {
       const table = tableOf(own.permission);
       const rules = [...others, own].flatMap((each) => [...rulesOf(each.permission), ...switchesIn(each)]);
-      return gatedIn(...others, own).flatMap((name) => {
+      const values = gatedIn(...others, own).flatMap((name) => {
         const theirs = rules.filter(
           ({ permission }) => matches(name, permission) || matches(permission, name),
         );
@@ -68,6 +75,13 @@ export function askSettings(): AskSettings {
           name === "bash" || name === "edit" || theirs.length > 0 ? { "*": "ask", ...patterns } : "ask";
         return [{ at: ["permission", name], set }];
       });
+      const isUnset = (agent: string): boolean =>
+        [...others, own].every((each) => valueAt(each, ["agent", agent, "permission"]) === undefined);
+      const kept = READ_ONLY.filter(([agent]) => isUnset(agent) && values.some(({ at }) => at[1] === "edit"));
+      return [
+        ...values,
+        ...kept.map(([agent, set]) => ({ at: ["agent", agent, "permission", "edit"], set })),
+      ];
     },
   };
 }

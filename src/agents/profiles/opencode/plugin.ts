@@ -33,6 +33,8 @@ interface Event {
 }
 
 const TOLD = /^(?:(?:permission|question)\.\w+|session\.(?:created|updated|idle|error|deleted)|ShoninProbe)$/;
+/** Only these start the process, so one that cannot start does not warn at every event. */
+const STARTS_HOST = /^(?:\w+\.asked|chat\.message|ShoninProbe)$/;
 
 export async function ShoninPlugin({ client, directory }: Context) {
   /** The arguments are read only when the call asks, since a later plugin may still change them. */
@@ -67,10 +69,10 @@ export async function ShoninPlugin({ client, directory }: Context) {
   }
 
   /** It never throws, since that would fail OpenCode's turn. */
-  function tell(message: object): void {
+  function tell(message: { type: string } & Record<string, unknown>): void {
     try {
-      host ??= start();
-      host.stdin.write(
+      if (STARTS_HOST.test(message.type)) host ??= start();
+      host?.stdin.write(
         `${JSON.stringify({ ...message, directory, servers, argv: process.argv.slice(2) })}\n`,
       );
     } catch {}
@@ -101,11 +103,11 @@ export async function ShoninPlugin({ client, directory }: Context) {
         tell({ ...event, calls: asking });
       }
       if (event.type === "session.idle") calls = calls.filter((call) => call.sessionID !== sessionID);
-      if (part?.type === "text" && part.time?.end) tell(event);
+      if (part?.type === "text" && part.time?.end) tell({ ...event });
       if (part?.state?.status === "completed" || part?.state?.status === "error") {
         const over = callsOf(part.sessionID, part.callID);
         calls = calls.filter((call) => !over.includes(call));
-        if (over.some(({ hasAsked }) => hasAsked)) tell(event);
+        if (over.some(({ hasAsked }) => hasAsked)) tell({ ...event });
       }
     },
     async dispose() {

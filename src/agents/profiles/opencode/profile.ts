@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { withoutDescription } from "../../essence.js";
 import type { PluginProfile } from "../../profile.js";
 import { configFolder } from "./home.js";
 
@@ -8,10 +9,7 @@ export const opencode: PluginProfile = {
   // Its dialog stays open meanwhile, so a long wait costs nothing.
   waitSeconds: 8 * 3600,
 
-  essenceOf(call) {
-    const { description: _, ...rest } = call.arguments;
-    return call.tool === "bash" ? { ...call, arguments: rest } : call;
-  },
+  essenceOf: withoutDescription("bash"),
 
   serve: async (flags) => (await import("./host.js")).serve(opencode, flags),
   install: {

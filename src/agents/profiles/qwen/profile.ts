@@ -1,5 +1,6 @@
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+import { withoutDescription } from "../../essence.js";
 import { checkIsPermissionRequest, hookOutputOf, text, toolUseOf, turnEventOf } from "../../hook-input.js";
 import type { AgentEvent, HookProfile, Input } from "../../profile.js";
 import { replaceIn } from "../../replace.js";
@@ -31,10 +32,7 @@ export const qwen: HookProfile = {
   converse: ({ tool, input }, put) => DIALOGUES.get(tool)?.(input, put),
   word: hookOutputOf,
 
-  essenceOf(call) {
-    const { description: _, ...rest } = call.arguments;
-    return call.tool === "run_shell_command" ? { ...call, arguments: rest } : call;
-  },
+  essenceOf: withoutDescription("run_shell_command"),
 
   desk: async () => (await import("./desk.js")).desk,
   install: {
