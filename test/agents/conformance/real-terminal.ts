@@ -97,7 +97,11 @@ export class RealAgent implements RunningAgent {
   }
 
   async close() {
-    await this.kill();
+    try {
+      // What it has started would go on writing to its home for a moment.
+      process.kill(-this.terminal.pid, "SIGKILL");
+    } catch {}
+    await this.terminal.exited;
     await this.scratch.close();
   }
 

@@ -56,6 +56,8 @@ export function conformance<Agent extends RunningAgent>(
     });
 
     afterAll(async () => {
+      // A hook that is still on its way must not start another bridge.
+      updateSettings(stage.bridge.home, { agents: undefined });
       await stage.agent?.close();
       await stage.bridge.close();
       removeFolder(folder);
