@@ -12,7 +12,8 @@ const IDLE_MS = 3000;
 /** Runs a bridge as this process's one job, until a signal or, if it `leavesWhenIdle`, until nobody needs it. */
 export async function runBridge(
   options: Omit<BridgeOptions, "logger"> & { logsToFile: boolean; leavesWhenIdle: boolean },
-  serving: (addresses: Addresses) => void,
+  /** What it returns is called when the bridge stops, while the home is still locked. */
+  serving: (addresses: Addresses) => () => void,
 ): Promise<void> {
   mkdirSync(options.home, { recursive: true, mode: 0o700 });
   const { logger, close } = await createLogger(options.logsToFile ? homeFiles(options.home).log : null);
@@ -29,9 +30,10 @@ export async function runBridge(
       }, 500);
     });
     logger.info({ url: bridge.addresses.localUrl }, "serving");
-    serving(bridge.addresses);
+    const stopServing = serving(bridge.addresses);
     logger.info({ reason: await stopping }, "stopping");
     clearInterval(watching);
+    stopServing();
     await bridge.stop();
   } catch (error) {
     if (options.logsToFile) logger.error({ reason: messageOf(error) }, "cannot serve");

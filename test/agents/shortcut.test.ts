@@ -102,3 +102,9 @@ test("with the bridge killed, its socket stays behind and the whole hook runs", 
   await bridge.kill();
   expect([existsSync(join(bridge.home, "hook.sock")), hook("touch a")]).toEqual([true, "whole hook"]);
 });
+
+test("a bridge that stops cleanly takes its socket away", async () => {
+  await bridge.serve();
+  await bridge.kill("SIGTERM");
+  expect(existsSync(join(bridge.home, "hook.sock"))).toBe(false);
+});

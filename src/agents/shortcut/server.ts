@@ -8,10 +8,13 @@ import type { Shortcut } from "./shortcut.js";
 /** The system would cut a longer path short without a word. */
 const LONGEST_PATH = 100;
 
-/** For the process that holds this home's lock. Only its own user can enter the home, and so reach the socket. */
-export function serveShortcut(home: string, url: string): void {
+/**
+ * For the process that holds this home's lock. Only its own user can enter the home, and so reach the socket.
+ * It returns the way to stop, which also removes the socket.
+ */
+export function serveShortcut(home: string, url: string): () => void {
   const path = homeFiles(home).hookSocket;
-  if (Buffer.byteLength(path) > LONGEST_PATH) return;
+  if (Buffer.byteLength(path) > LONGEST_PATH) return () => {};
   const build = installedBuild();
   let shortcut: Promise<Shortcut> | undefined;
 
@@ -28,7 +31,7 @@ export function serveShortcut(home: string, url: string): void {
   }
 
   rmSync(path, { force: true });
-  createServer({ allowHalfOpen: true }, async (socket) => {
+  const server = createServer({ allowHalfOpen: true }, async (socket) => {
     socket.on("error", () => {});
     // Whatever fails here fails again in the whole hook, which says why.
     const output = await buffer(socket.iterator({ destroyOnReturn: false }))
@@ -38,4 +41,5 @@ export function serveShortcut(home: string, url: string): void {
   })
     .on("error", () => {})
     .listen(path);
+  return () => void server.close();
 }

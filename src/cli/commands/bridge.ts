@@ -89,12 +89,13 @@ async function serve(options: ServeOptions): Promise<void> {
   await runBridge(
     { home, settings, hermes, agents: [...PROFILES, ...ACP_AGENTS], ...manner },
     ({ localUrl, publicUrl }) => {
-      serveShortcut(home, localUrl);
+      const stop = serveShortcut(home, localUrl);
       print(
         options,
         { url: localUrl, publicUrl },
         () => `Serving at ${publicUrl}. Pair a device with \`shonin pair\`.`,
       );
+      return stop;
     },
   );
   // Requests to Hermes or a push service that are still under way are of no more use.
