@@ -66,6 +66,28 @@ test("a card is redrawn after an edit whose reply was lost, though its ask is ba
   expect(chat.card).toMatchObject({ title: expect.stringMatching(/^Outcome unknown/), rows: [] });
 });
 
+test("an ask that waits again gets the card that it never had", async () => {
+  const program = new ModelProgram({ id: ground.program, name: "here", role: "source" });
+  program.connect(bridge.handlers);
+  // Only three equal calls have a card at a time.
+  for (let count = 0; count < 4; count++) program.raise("npm test", 600_000);
+  await after(500);
+  const [first, , , last] = bridge.queue.list();
+  const by = { kind: "device", id: ground.devices[0].id, name: "x" };
+  bridge.relay
+    .decide({ askId: last.ask.id, digest: last.ask.digest, choice: "deny", by } as any)
+    .catch(() => {});
+  await bridge.handlers["source.withdraw"](
+    { agent: "script", request: first.key },
+    { credential: { id: ground.program } },
+  );
+  await after(0);
+  expect(bridge.board.posts.get(last.ask.id)).toBeUndefined();
+  await bridge.queue.release(last.ask.id, bridge.queue.require(last.ask.id).decisions[0].id);
+  await after(0);
+  expect(bridge.board.posts.get(last.ask.id)?.message).toBe("1");
+});
+
 test("a rule for a time that is listed is also applied, after the clock has gone forward and back", async () => {
   const [device] = ground.devices;
   const change = { op: "add", rules: [{ action: "deny", command: "make", seconds: 60 }] };

@@ -93,6 +93,8 @@ test(`the promises hold after every step of ${SCHEDULES} schedules`, {
   timeout: 120_000 + SCHEDULES * 1000,
 }, async () => {
   const outcomes = await simulate(SCHEDULES);
+  // One schedule, repeated by its seed, cannot reach them all.
+  if (SCHEDULES === 1) return;
   const ways = ["allowed by grant", "allowed by rule", "denied by rule"].concat(
     ["device", "chat"].flatMap((kind) => [`allowed by ${kind}`, `denied by ${kind}`]),
   );

@@ -41,7 +41,11 @@ export class Board implements Outlet {
   ) {
     this.id = `chat ${place.id}`;
     this.posts = new Posts(needs.db, place.id);
-    const stopListening = needs.queue.on("changed", ({ ask }) => this.redraw(ask.id));
+    const stopListening = needs.queue.on("changed", ({ ask }) => {
+      this.redraw(ask.id);
+      // An ask may wait again without ever having had its card, and it gets no second alert.
+      if (ask.state === "waiting") this.refresh();
+    });
     health.signal.addEventListener("abort", stopListening);
     this.redrawAll();
   }
