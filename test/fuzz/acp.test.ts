@@ -106,10 +106,10 @@ function relayFor(agent: string) {
   /** `between` runs while the line is half sent. */
   function say({ said, cut, isBinary }, between = () => {}) {
     const bytes = Buffer.from(`${said.text}${isBinary ? "\xff" : ""}\n`, isBinary ? "latin1" : "utf8");
-    given[said.from].push(bytes);
-    from[said.from].write(bytes.subarray(0, cut));
+    from[said.from].write(bytes.subarray(0, cut % bytes.length));
     between();
-    from[said.from].write(bytes.subarray(cut));
+    given[said.from].push(bytes);
+    from[said.from].write(bytes.subarray(cut % bytes.length));
     for (const side of ["agent", "editor"] as const)
       for (let chunk = from[side].read(); chunk; chunk = from[side].read()) passed[side].push(chunk);
   }
