@@ -62,6 +62,8 @@ export class Shortcut {
     const payload = payloadOf(input);
     const event = profile.read(payload);
     if (event.type !== "permission" || !event.use.folder) return undefined;
+    // The whole hook stays to see whether the agent takes such an allow.
+    if (profile.mayIgnoreAllow?.(payload)) return undefined;
 
     const markers = markersFor(profile, event, { home, sessions: flags.sessions });
     const session = flags.sessions ? sessionOf(payload)?.session : undefined;
@@ -83,7 +85,7 @@ export class Shortcut {
     if (!decision) return undefined;
     markers?.waiting(id);
     markers?.ended(decision.behavior === "allow" ? "released" : event.spansTurns ? null : "denied");
-    return profile.word(decision);
+    return profile.word(decision, payload);
   }
 
   private sourceFor(agent: string): ShoninSource {
