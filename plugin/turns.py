@@ -47,7 +47,10 @@ def _run(original: Any, agent: Any, *args: Any, **kwargs: Any) -> Any:
         current_turn.reset(token)
         with _harmless():
             if turn:
-                turn.end(*turns.ending_of(result))
+                how, text = turns.ending_of(result)
+                turn.end(how, text)
+                if how == "stopped":
+                    turns.leave_thread(agent)
     return result
 
 

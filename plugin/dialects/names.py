@@ -23,7 +23,7 @@ _PLACES = {
     ),
     "tools.approval_human_wait tools.approval": "human_wait_window",
     "tools.approval_prompt tools.approval": "request_elicitation_consent",
-    "tools.interrupt": "_interrupted_threads is_thread_interrupted",
+    "tools.interrupt": "_interrupted_threads is_thread_interrupted set_interrupt",
     "tools.environments.base": "touch_activity_if_due",
     "tools.terminal_tool": "_get_approval_callback get_session_cwd set_approval_callback",
     "tools.file_tools_paths tools.file_tools": "_resolve_base_dir _resolve_path_for_task",

@@ -2,12 +2,13 @@
 
 import importlib.util
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from ..calls import Json
-from .names import around
+from .names import around, hermes
 
 _LOOPS = ("agent.conversation_loop", "hermes_agent.agent.conversation_loop")
 
@@ -63,3 +64,10 @@ def ending_of(result: Json) -> tuple[str, str]:
     if result.get("failed") or (result.get("error") and not result.get("completed")):
         return "failed", str(result.get("error") or result.get("final_response") or "")
     return "done", str(result.get("final_response") or "")
+
+
+def leave_thread(agent: Any) -> None:
+    """For a stopped turn. Hermes repeats the stop by thread id, which would hit the next thread to get that id."""
+    if getattr(agent, "_execution_thread_id", None) == threading.get_ident():
+        agent._execution_thread_id = None
+        hermes.set_interrupt(False)

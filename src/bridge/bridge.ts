@@ -77,7 +77,7 @@ function lockHome(home: string): () => void {
   if (release) return release;
   const pid = readAddress(home)?.pid;
   const which = pid ? ` (process ${pid})` : "";
-  throw new ShoninError("failed", `Another bridge${which} is already running in ${home}.`);
+  throw new ShoninError("failed", `Another bridge is already running in ${home}${which}.`);
 }
 
 function hasConnectedAgent(home: string): boolean {

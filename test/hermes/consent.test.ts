@@ -62,9 +62,9 @@ describe("a shell command", () => {
     expect(ask.shown).toContain(target.command);
     expect(await settle("once")).toContain("RESULT");
     expect(readFileSync(copy, "utf8")).toBe(`${secret}\n`);
-    const files = readdirSync(stack.bridge.home).map((name) =>
-      readFileSync(join(stack.bridge.home, name), "latin1"),
-    );
+    const files = readdirSync(stack.bridge.home, { withFileTypes: true })
+      .filter((entry) => entry.isFile())
+      .map(({ name }) => readFileSync(join(stack.bridge.home, name), "latin1"));
     expect(files.join()).toContain(target.path);
     expect([...heard, ...files].filter((text) => text.includes(secret))).toEqual([]);
   });

@@ -91,7 +91,6 @@ test.each(Object.keys(BEGIN))("%s is a session, with a result, replies and a sto
   ]);
   await expectPlainReplies(stack, id, words);
   expect((await activityOf(id)).filter((line) => line === "said /yolo")).toHaveLength(1);
-  // Hermes repeats a stop by thread id until it has wound the turn down, which could hit the next test's command.
   await stack.phone.call("sessions.reply", { id, text: task([], () => "Going on.") });
   await expect.poll(async () => (await stack.session(id, "finished")).lastMessage).toBe("Going on.");
 });

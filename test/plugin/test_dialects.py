@@ -1,15 +1,16 @@
 """The dialects, against the queue of whichever Hermes runs these tests."""
 
 import sys
+import threading
 import unittest
 from concurrent.futures import ThreadPoolExecutor
 from queue import SimpleQueue
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from unittest import mock
 
 from tools import approval
 
-from plugin.dialects import dialect, names, problems
+from plugin.dialects import dialect, names, problems, turns
 from plugin.dialects.queues import ById, OldestFirst
 
 WAIT_SECONDS = 30
@@ -76,3 +77,12 @@ class NamesTest(unittest.TestCase):
         with mock.patch.dict(sys.modules, {user.__name__: user}):
             names.wrap("is_approved", lambda original, *args: ("wrapped", original(*args)))
         self.assertEqual([user.alias("key", "a"), approval.is_approved("key", "a")], [("wrapped", False)] * 2)
+
+
+class StoppedTurnTest(unittest.TestCase):
+    def test_a_stop_that_hermes_repeats_after_the_turn_marks_no_thread(self):
+        agent = SimpleNamespace(_execution_thread_id=threading.get_ident())
+        names.hermes.set_interrupt(True)
+        turns.leave_thread(agent)
+        self.assertIsNone(agent._execution_thread_id)
+        self.assertFalse(dialect().is_interrupted({threading.get_ident()}))
