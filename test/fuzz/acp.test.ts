@@ -1,5 +1,4 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect } from "vitest";
 import { Exchange, type Step } from "../../src/agents/acp/exchange.js";
@@ -145,7 +144,7 @@ fuzz(
         if (!reply) return;
         const { id, result } = JSON.parse(`${reply}`);
         const asked = messagesIn(relay.given("agent")).findLast(
-          (message) => message.method === "session/request_permission" && isDeepStrictEqual(message.id, id),
+          (message) => message.method === "session/request_permission" && message.id === id,
         );
         const picked = asked.params.options.find(({ optionId }) => optionId === result.outcome.optionId);
         expect(event.answer === "allow" ? ["allow_once"] : ["reject_once", undefined]).toContain(
