@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import type { Logger } from "pino";
 import { type BridgeAddress, publishAddress, readAddress } from "../home/address.js";
-import { tryLock } from "../home/lock.js";
+import { isLocked, tryLock } from "../home/lock.js";
 import { homeFiles, installedBuild } from "../home/paths.js";
 import { readSettings, type Settings } from "../home/settings.js";
 import { ShoninError } from "../protocol/errors.js";
@@ -38,9 +38,11 @@ export async function startBridge(options: BridgeOptions): Promise<Bridge> {
   try {
     mkdirSync(home, { recursive: true, mode: 0o700 });
     chmodSync(home, 0o700);
+    // Once the lock is held, a dead bridge's address would pass for this one's. The last may die at any moment.
+    const removeAddress = (): void => rmSync(homeFiles(home).address, { force: true });
+    if (!isLocked(home)) removeAddress();
     undo.push(lockHome(home));
-    // Now that the lock is held, a dead bridge's address would pass for this one's.
-    rmSync(homeFiles(home).address, { force: true });
+    removeAddress();
     const db = new Database(homeFiles(home).database);
     undo.push(() => db.close());
 

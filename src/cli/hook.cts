@@ -54,13 +54,13 @@ function askBridge(home: string): void {
 }
 
 const home = args[args.indexOf("--home") + 1];
-const isAsking = args.includes("--wait") && args.includes("--home");
+const isWanted = args.includes("--shortcut") && args.includes("--home");
 // A supervisor or a relay changes what the hook does, through a variable.
 const isPlain = Object.keys(process.env).every(
   (name) => !name.startsWith("SHONIN_") || name === "SHONIN_HOME",
 );
 try {
-  if (home && isAsking && isPlain && readInput()) askBridge(home);
+  if (home && isWanted && isPlain && readInput()) askBridge(home);
   else runWholeHook();
 } catch {
   runWholeHook();

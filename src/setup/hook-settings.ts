@@ -49,6 +49,8 @@ export function wordsFor(profile: AgentProfile, home: string, flags: ConnectFlag
   const [wait, interactiveWait] = waitsOf(profile, flags);
   return [
     ...[homeFiles(home).launcher, "hook", profile.id, "--home", home],
+    // A plugin keeps the command's input open, so that cannot be read to its end first.
+    ...(asks && profile.install.by === "hook" ? ["--shortcut"] : []),
     ...(asks ? ["--wait", String(wait), "--interactive-wait", String(interactiveWait)] : []),
     ...(asks && first ? ["--first", first] : []),
     ...(flags.asksOnly ? [] : ["--sessions"]),

@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { packageRoot } from "../../src/home/paths.js";
 import { ScratchAgent } from "../support/agents.js";
 import { TestBridge } from "../support/bridge.js";
@@ -35,7 +35,7 @@ afterAll(async () => {
   await bridge.close();
 });
 
-function hook(command, { flags = [], env = {} } = {}) {
+function hook(command, { flags = [], env = {}, home = bridge.home } = {}) {
   const input = JSON.stringify({
     session_id: "s",
     cwd: claude.project,
@@ -47,9 +47,10 @@ function hook(command, { flags = [], env = {} } = {}) {
     "hook",
     "claude",
     "--home",
-    bridge.home,
+    home,
     "--wait",
     "540",
+    "--shortcut",
     ...flags,
   ];
   const options = { input, env: { ...claude.env, ...env }, maxBuffer: 2 ** 24 };
@@ -98,13 +99,15 @@ test("Claude Code runs a call that was allowed this way, and its session and res
   expect(Date.parse(ask.expiresAt) - Date.parse(ask.createdAt)).toBeLessThanOrEqual(1000);
 });
 
-test("with the bridge killed, its socket stays behind and the whole hook runs", async () => {
-  await bridge.kill();
-  expect([existsSync(join(bridge.home, "hook.sock")), hook("touch a")]).toEqual([true, "whole hook"]);
-});
-
-test("a bridge that stops cleanly takes its socket away", async () => {
-  await bridge.serve();
-  await bridge.kill("SIGTERM");
-  expect(existsSync(join(bridge.home, "hook.sock"))).toBe(false);
+test("a killed bridge leaves its socket, and the whole hook runs; one that stops cleanly takes it away", async () => {
+  // No agent is connected to this one, so nothing starts it again.
+  const own = await new TestBridge().serve();
+  onTestFinished(() => own.close());
+  const hasSocket = () => existsSync(join(own.home, "hook.sock"));
+  await until(hasSocket);
+  await own.kill();
+  expect([hasSocket(), hook("touch a", { home: own.home })]).toEqual([true, "whole hook"]);
+  await own.serve();
+  await own.kill("SIGTERM");
+  expect(hasSocket()).toBe(false);
 });

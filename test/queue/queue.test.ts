@@ -21,6 +21,9 @@ function newQueue(policies = []) {
   return { db, store, queue, errors };
 }
 
+const loggedKeys = ({ entries }) =>
+  Array.from({ length: entries.head().seq }, (_, index) => JSON.parse(entries.at(index + 1).body).record.key);
+
 // Every ask has the same text, so only its key can tell it from the others.
 const call = { tool: "terminal", arguments: { command: "rm -rf a" } };
 const { secrets, ...shown } = prepareCall(call, { agent: "a", conversation: "c" }, Buffer.alloc(32));
@@ -87,7 +90,7 @@ test("in any order of arrivals, repeats, decisions and expiry, an ask settles on
 
     await queue.idle();
     expect(queue.list().map(({ key }) => key)).toEqual(reported.filter((key) => !expected.has(key)));
-    expect(store.chain(0).links.map(({ body }) => JSON.parse(body).record.key)).toEqual([...expected.keys()]);
+    expect(loggedKeys(store)).toEqual([...expected.keys()]);
     for (const key of reported) {
       const { ask } = queue.find("s", key) as any;
       expect(ask).toMatchObject(expected.get(key) ?? { state: claims.has(key) ? "relaying" : "waiting" });
@@ -124,7 +127,7 @@ test("steps that come together share a commit, and one that fails takes none of 
   ]);
   expect(results.map(({ status }) => status)).toEqual(["fulfilled", "fulfilled", "rejected"]);
   expect(announced).toEqual(["a cancelled", "d waiting"]);
-  expect([queue.list(), store.chain(0).length]).toEqual([store.openRecords(), 1]);
+  expect([queue.list(), loggedKeys(store).length]).toEqual([store.openRecords(), 1]);
 });
 
 const allow: any = { id: "1", choice: "once", grant: null, text: null, by: { kind: "device" }, proof: null };

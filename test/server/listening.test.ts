@@ -157,7 +157,7 @@ describe("a running bridge", () => {
       expect(plain.headers["content-security-policy"]).toMatch(
         /^default-src 'none';.*frame-ancestors 'none'/,
       );
-      if (!passes) expect(plain.body).toContain("--public-url");
+      if (!passes) expect(plain.body).toContain("shonin reach url");
     }
   });
 
@@ -203,10 +203,11 @@ test("a peer that is not on this host is never taken for the proxy", async () =>
   expect(visitorOf(request).address).toBe("::ffff:192.168.1.9");
 });
 
-function open(settings) {
-  return listen({ port: 0, ...settings }, bridge.home, (server) => {
+async function open(settings) {
+  const addresses = await listen({ port: 0, ...settings }, bridge.home, (server) => {
     servers.push(server.on("request", (_, response) => response.end()));
   });
+  return addresses(settings.publicUrl);
 }
 
 /** Unlike fetch, it sends any Host, and connects to loopback whatever the URL names. */

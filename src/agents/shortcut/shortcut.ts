@@ -33,6 +33,7 @@ const FLAGS = {
   home: { type: "string" },
   wait: { type: "string" },
   "interactive-wait": { type: "string" },
+  shortcut: { type: "boolean" },
   sessions: { type: "boolean" },
 } as const;
 

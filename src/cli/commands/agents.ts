@@ -50,6 +50,7 @@ export function addAgentCommands(program: Command): void {
     .addArgument(agent())
     .option("--sessions", "send prompts, replies and output too")
     .option("--home <folder>", "use this folder as SHONIN_HOME")
+    .addOption(new Option("--shortcut", "src/cli/hook.cts reads this").hideHelp())
     .exitOverride((error) => {
       if (error.exitCode !== 0) endHook(error.message.replace(/^error: /, ""));
       throw error;
