@@ -1,5 +1,5 @@
 // What the launcher runs for `shonin hook`. Loading the whole program takes several times as long as starting Node,
-// so this first lets the bridge answer what needs no person: see docs/adr/0054. It must load nothing but Node's own.
+// so this first lets the bridge answer what needs no person: see docs/adr/0057. It must load nothing but Node's own.
 const { readSync, statSync, writeSync } = process.getBuiltinModule("node:fs");
 
 /** A bridge that has not answered by then is stuck, and the whole hook says so. */

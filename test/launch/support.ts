@@ -61,9 +61,9 @@ export function withManager(program: "systemctl" | "launchctl" | "none") {
   const bin = scratchFolder();
   onTestFinished(() => removeFolder(bin));
   for (const name of ["systemctl", "launchctl"]) {
-    const script = `#!/bin/sh\nexec ${PYTHON} -B '${import.meta.dirname}/manager.py' ${name} "$@"`;
+    const script = `#!/bin/sh\nexec node '${import.meta.dirname}/manager.mjs' ${name} "$@"`;
     writeFileSync(join(bin, name), script, { mode: 0o755 });
   }
   symlinkSync(process.execPath, join(bin, "node"));
-  return { PATH: `${bin}:/usr/bin:/bin`, MANAGER: program };
+  return { PATH: `${bin}:/usr/bin:/bin`, MANAGER: program, PYTHON };
 }
