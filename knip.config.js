@@ -23,5 +23,5 @@ export default {
   },
   ignoreExportsUsedInFile: true,
   ignoreDependencies: ["unhomoglyph", "axe-core", "@biomejs/biome", ...bundled, ...sdksOfExamples],
-  ignoreBinaries: ["prlimit", "nginx", "micromamba"],
+  ignoreBinaries: ["prlimit", "nginx", "micromamba", "systemd-analyze"],
 };
