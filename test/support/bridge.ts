@@ -80,8 +80,13 @@ export class TestBridge {
 
   async close() {
     for (const client of this.clients) client.close();
-    await this.kill("SIGTERM");
-    removeFolder(this.home);
+    // An agent's last hooks may still be starting a bridge. Without the settings, no later one does.
+    await until(async () => {
+      removeFolder(homeFiles(this.home).settings);
+      await this.kill("SIGTERM");
+      removeFolder(this.home);
+      return true;
+    }, "the home to be removed");
   }
 
   private address() {
