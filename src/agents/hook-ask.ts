@@ -6,7 +6,7 @@ import { workplaceOf } from "./desk/repo.js";
 import { keepVigil, type Vigil } from "./desk/vigil.js";
 import type { HookFlags } from "./hook.js";
 import { asideOf, sessionOf, taskOf } from "./hook-input.js";
-import type { Markers } from "./markers.js";
+import { type Markers, stageAfter } from "./markers.js";
 import { permissionFor } from "./permission.js";
 import type { DeskProfile, HookProfile, Input, Put, ToolUse } from "./profile.js";
 
@@ -71,8 +71,7 @@ export async function askFor(request: Request, reply: (output: object) => void):
   try {
     const decided = await permissionFor(profile, use, put, flags);
     const decision = isTurnStopped ? desk?.stoppingDenial : decided;
-    const isForgotten = stopped.aborted || (request.spansTurns && decision?.behavior !== "allow");
-    markers?.ended(isForgotten ? null : decision?.behavior === "deny" ? "denied" : "released");
+    markers?.ended(stopped.aborted ? null : stageAfter(decision, request.spansTurns));
     if (decision) reply(profile.word(decision, payload));
     if (decision?.behavior === "allow" && vigil?.seat.isInteractive && profile.mayIgnoreAllow?.(payload))
       await (await import("./hook-notice.js")).watchAfterAllow(payload, lastId);

@@ -6,7 +6,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync }
 import { join } from "node:path";
 import { toJson } from "../consent/json.js";
 import { shoninHome } from "../home/paths.js";
-import type { HookProfile } from "./profile.js";
+import type { HookProfile, Permission } from "./profile.js";
 
 /**
  * In the order in which a finished call is put down to them, when several calls were the same.
@@ -24,6 +24,12 @@ export function markersFor(
   { home = shoninHome(), sessions }: { home?: string; sessions?: boolean },
 ): Markers | undefined {
   return identity && (sessions || install.events.length > 1) ? new Markers(home, identity) : undefined;
+}
+
+/** A call whose identity spans turns keeps its marker only if it was allowed. */
+export function stageAfter(decision: Permission | null | undefined, spansTurns?: boolean): Stage | null {
+  if (spansTurns && decision?.behavior !== "allow") return null;
+  return decision?.behavior === "deny" ? "denied" : "released";
 }
 
 /** The markers of one call. Each is an empty file, named `CALL.TIME.REQUEST.STAGE`. */

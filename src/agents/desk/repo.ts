@@ -14,15 +14,21 @@ export interface Workplace {
   position: string;
 }
 
-export async function workplaceOf(folder: string): Promise<Workplace> {
+/** What can be said without running Git. */
+export function nameAndRepoOf(folder: string): Pick<Workplace, "name" | "repo"> {
   const repo = repoOf(realPath(folder), realPath(homedir()));
+  return { name: basename(repo ?? folder).slice(0, 200), repo };
+}
+
+export async function workplaceOf(folder: string): Promise<Workplace> {
+  const { name, repo } = nameAndRepoOf(folder);
   const git = (...args: string[]): Promise<string> | string => (repo ? outputOf("git", args, repo) : "");
   const [branch, head] = await Promise.all([
     git("branch", "--show-current"),
     git("rev-parse", "-q", "--verify", "HEAD"),
   ]);
   return {
-    name: basename(repo ?? folder).slice(0, 200),
+    name,
     repo,
     branch: branch || null,
     position: `${branch} ${head}`.trim(),

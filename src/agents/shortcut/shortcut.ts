@@ -2,18 +2,16 @@
 import { randomUUID } from "node:crypto";
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename } from "node:path";
 import { parseArgs } from "node:util";
 import { ShoninSource } from "../../client/source.js";
 import { readJoined } from "../../home/joined.js";
 import { homeFiles } from "../../home/paths.js";
 import { readToken } from "../access.js";
-import { realPath } from "../dry-run.js";
+import { nameAndRepoOf } from "../desk/repo.js";
 import { payloadOf } from "../hook.js";
 import { sessionOf, taskOf } from "../hook-input.js";
-import { markersFor } from "../markers.js";
+import { markersFor, stageAfter } from "../markers.js";
 import { permissionFor } from "../permission.js";
-import { repoOf } from "../place.js";
 import type { Put } from "../profile.js";
 import { PROFILES } from "../profiles/index.js";
 
@@ -68,12 +66,12 @@ export class Shortcut {
 
     const markers = markersFor(profile, event, { home, sessions: flags.sessions });
     const session = flags.sessions ? sessionOf(payload)?.session : undefined;
-    const repo = repoOf(realPath(event.use.folder), realPath(homedir()));
+    const { name, repo } = nameAndRepoOf(event.use.folder);
     const id = randomUUID();
     const put: Put = (subject) =>
       this.sourceFor(profile.id).ask({
         ...subject,
-        ...taskOf(payload, session && basename(repo ?? String(event.use.folder)).slice(0, 200)),
+        ...taskOf(payload, session && name),
         partOf: session ? { session, repo } : undefined,
         tellsResult: session !== undefined && markers !== undefined,
         via: "hook",
@@ -85,7 +83,7 @@ export class Shortcut {
     const decision = await permissionFor(profile, event.use, put, { home });
     if (!decision) return undefined;
     markers?.waiting(id);
-    markers?.ended(decision.behavior === "allow" ? "released" : event.spansTurns ? null : "denied");
+    markers?.ended(stageAfter(decision, event.spansTurns));
     return profile.word(decision, payload);
   }
 

@@ -53,7 +53,7 @@ export async function init(given: InitFlags): Promise<void> {
   const service = await offerService(home, flags.service, talk);
   const starter = await offerStarter(home, flags.starter, talk);
   const known = await otherDevices(home);
-  const reach = await reachPhone(home, flags, talk);
+  const reach = await reachPhone(home, known, flags, talk);
   const result = { changed: changes.length > 0, changes, agents, service, starter, reach, findings };
   if (!flags.test)
     return finish(flags, { ...result, answered: false }, "Set up. `shonin doctor --ping` sends a test ask.");

@@ -30,9 +30,14 @@ export async function otherDevices(home: string): Promise<Device[]> {
   return (await asHost((client) => client.call("devices.list", {}))).filter(({ id }) => id !== own);
 }
 
-export async function reachPhone(home: string, flags: InitFlags, talk: Dialogue): Promise<Reach> {
+export async function reachPhone(
+  home: string,
+  paired: Device[],
+  flags: InitFlags,
+  talk: Dialogue,
+): Promise<Reach> {
   talk.heading("Your phone");
-  const names = (await otherDevices(home)).map(({ name }) => name);
+  const names = paired.map(({ name }) => name);
   if (names.length > 0 && !flags.reach) {
     talk.say(`Already paired: ${names.join(", ")}.`);
     if (!(await talk.agrees("Add another device?", false))) return { name: "paired" };
