@@ -1,6 +1,5 @@
 // Checks a rule's terms, and makes them ready to be compared with calls.
 import { posix } from "node:path";
-import picomatch from "picomatch";
 import { factsOf } from "../../consent/facts/facts.js";
 import { domainOf, hostOf } from "../../consent/facts/hosts.js";
 import type { Step } from "../../consent/facts/model.js";
@@ -8,6 +7,7 @@ import { escapeLine } from "../../consent/index.js";
 import { candidatesIn } from "../../consent/masking/choose.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { RuleTerms } from "../../protocol/rule-terms.js";
+import { globTest } from "./glob.js";
 
 export interface Compiled {
   id: string;
@@ -88,26 +88,15 @@ function globOf(glob: string): Compiled["path"] {
     throw refusal("A rule's path cannot start with !. To leave a path out, make an ask or deny rule for it.");
   if (glob.split("/").includes(".."))
     throw refusal("A rule's path cannot hold `..`. Give the whole path instead.");
-  // picomatch never returns from a glob that ends in a run of them.
-  if (glob.includes("\\".repeat(3))) throw refusal("A rule's path cannot hold three backslashes in a row.");
   const from = glob.startsWith("/") ? "root" : /^~(?:\/|$)/.test(glob) ? "home" : "base";
   const pattern = glob.replace(/^(?:~|\.)?(?:\/+|$)|\/+$/g, "") || "**";
   // As in .gitignore, a bare name fits at any depth, and a folder takes in all that is beneath it.
   const isName = from === "base" && !/^\.\/|\/./.test(glob);
-  const anywhere = isName ? `**/${pattern}` : pattern;
   const isLeaf = !isName && pattern.endsWith("*");
-  try {
-    const fits = picomatch([anywhere, ...(isLeaf ? [] : [`${anywhere}/**`])], {
-      dot: true,
-      strictBrackets: true,
-      noextglob: true,
-    });
-    // Every path that fits holds this text, which rules most paths out at no cost.
-    const [fixed = ""] = /^[\w.-]*(?!.*\|)/.exec(pattern) ?? [];
-    return { from, isName, fixed, fits: (relative) => (relative === "" ? pattern === "**" : fits(relative)) };
-  } catch {
-    throw refusal("The rule's path is not a valid glob. Check its brackets.");
-  }
+  const fits = globTest(isName ? `**/${pattern}` : pattern, !isLeaf);
+  // Every path that fits holds this text, which rules most paths out at no cost.
+  const [fixed = ""] = /^\.?\w[\w.-]*/.exec(pattern) ?? [];
+  return { from, isName, fixed, fits: (relative) => (relative === "" ? pattern === "**" : fits(relative)) };
 }
 
 function hostPattern(typed: string): string {

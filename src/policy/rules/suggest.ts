@@ -103,7 +103,7 @@ function forPath(
 ): Subject | undefined {
   const [path] = endsOf(use);
   if (!path || use.sensitive || !use.isResolved || use.query?.isPattern) return undefined;
-  const literal = (text: string): string => text.replace(/[*?[\]{}()!]/g, "\\$&");
+  const literal = (text: string): string => text.replace(/[*?[\]{}\\!]/g, "\\$&");
   if (use.zone !== "repo" || !place?.repo) return { path: literal(path) };
   const relative = posix.relative(place.repo, path);
   if (isExact) return { path: `./${literal(relative)}` };
