@@ -77,7 +77,8 @@ export function escapeCharacters(typed: string, options: EscapeOptions): string 
     from = nextToJudge(text, end);
   }
   pieces.push(text.slice(copied));
-  return pieces.join("").replace(/\t/g, TAB).replace(/\r/g, RETURN);
+  // `replace` would leave two small objects for each tab, and collecting those takes longer than making the card.
+  return pieces.join("").split("\t").join(TAB).split("\r").join(RETURN);
 }
 
 /** Where the next word or sign starts that its surroundings could make misleading, or -1. */
