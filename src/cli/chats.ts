@@ -1,11 +1,12 @@
 // Sets up Telegram and ntfy, for `reach` and `init`. Each call starts this home's bridge if none runs.
 import { existsSync } from "node:fs";
 import { type Result, ShoninError } from "../client/index.js";
+import { readIfPresent } from "../home/files.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
+import { asHost } from "../launch/as-host.js";
 import type { AlertChoices, ChatService, ChatStatus, Language } from "../protocol/reach.js";
 import { hermesUsingBot } from "../setup/hermes-bot.js";
 import { inLanguage } from "./describe.js";
-import { asHost } from "./host-bridge.js";
 
 /** What the person must be told before each is turned on. */
 export const CHAT_RISKS = {
@@ -17,6 +18,13 @@ export const CHAT_RISKS = {
   replies:
     "A reply tells the agent what to do, and the starter set of rules lets it write code and run it without asking. Together they let Telegram, and anybody who is signed in to your account, run any code on this machine.",
 };
+
+export function readBotToken(file: string): string {
+  const token = readIfPresent(file);
+  if (token !== null) return token;
+  // The name is not repeated, since it may be the token itself.
+  throw new ShoninError("usage", "--token-file names no file. Save the token in a file, and give its path.");
+}
 
 /** Opening `url`, or sending `/start CODE` to the bot, pairs that chat. With no token, the bot in use is kept. */
 export async function setUpTelegram(

@@ -12,6 +12,10 @@ import { refreshBridge } from "./host-bridge.js";
 import { carryOut, type PlanFlags } from "./install.js";
 import { note } from "./output.js";
 
+export function whatIsSentBy(agent: string): string {
+  return `Besides its asks, ${agent} will send your prompts, its last message of each turn, and the end of each allowed command's output to the bridge and your devices. Secrets in them are masked. To send only asks, add --asks-only.`;
+}
+
 export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectOptions): Promise<void> {
   const { url, asksOnly, keepPermissions } = flagsInForce(profile, flags);
   const plan = await planConnect(shoninHome(), profile, flags);
@@ -23,11 +27,7 @@ export async function connect(profile: AgentProfile, flags: PlanFlags & ConnectO
       `  1. Pair a device, if none is paired yet${where}:  shonin pair`,
       `  2. Start ${profile.id} anew, in the usual way.`,
     ].join("\n");
-  if (plan.length > 0 && !asksOnly) {
-    note(
-      `Besides its asks, ${profile.title} will send your prompts, its last message of each turn, and the end of each allowed command's output to the bridge and your devices. Secrets in them are masked. To send only asks, add --asks-only.\n`,
-    );
-  }
+  if (plan.length > 0 && !asksOnly) note(`${whatIsSentBy(profile.title)}\n`);
   if (plan.length > 0 && "serve" in profile && !keepPermissions) {
     note(
       `${profile.title} asks only where its settings say so. Where yours say nothing of commands, edits, fetches or an MCP server, this makes them ask. To leave your settings alone, add --keep-permissions.\n`,

@@ -1,7 +1,4 @@
-import type { ShoninClient } from "../client/index.js";
-import { hostAccess, withBridge } from "../home/access.js";
 import { readAddress } from "../home/address.js";
-import { shoninHome } from "../home/paths.js";
 import { replaceBridge, runningBridge } from "../launch/running.js";
 import { installedManager } from "../launch/service.js";
 import { ensureBridge, isCurrent } from "../launch/starter.js";
@@ -32,10 +29,4 @@ export async function refreshBridge(home: string, hasNewSettings = false): Promi
   if (installedManager(home)) applyPlan(planLauncher(home));
   await replaceBridge(home, running);
   note(`The bridge ran with ${why}, so it was restarted. Waiting asks were kept.`);
-}
-
-/** Calls this home's bridge as its host, and starts it first if none runs. */
-export async function asHost<T>(work: (client: ShoninClient) => Promise<T>): Promise<T> {
-  await ensureBridge(shoninHome(), true);
-  return withBridge(hostAccess(), work);
 }

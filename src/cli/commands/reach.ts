@@ -1,7 +1,5 @@
 import { Argument, type Command, InvalidArgumentError, Option } from "commander";
-import { ShoninError } from "../../client/index.js";
 import { deviceAccess, withBridge } from "../../home/access.js";
-import { readIfPresent } from "../../home/files.js";
 import { shoninHome } from "../../home/paths.js";
 import type { QuietHours } from "../../protocol/push.js";
 import type { ChatService, ChatStatus } from "../../protocol/reach.js";
@@ -112,14 +110,8 @@ function addChatCommands(command: DefineWay): void {
 }
 
 async function telegram(flags: Flags & { tokenFile?: string; apiUrl?: string }): Promise<void> {
-  const { CHAT_RISKS, setUpTelegram } = await chats();
-  const token = flags.tokenFile === undefined ? undefined : readIfPresent(flags.tokenFile);
-  // The name is not repeated, since it may be the token itself.
-  if (token === null)
-    throw new ShoninError(
-      "usage",
-      "--token-file names no file. Save the token in a file, and give its path.",
-    );
+  const { CHAT_RISKS, readBotToken, setUpTelegram } = await chats();
+  const token = flags.tokenFile === undefined ? undefined : readBotToken(flags.tokenFile);
   note(CHAT_RISKS.telegram);
   const offer = await setUpTelegram(token, flags);
   const lines = [

@@ -16,6 +16,7 @@ import { findHermesHome, hermesCommand, readConfig } from "../../setup/hermes-ho
 import { applyPlan, describePlan, type Plan } from "../../setup/plan.js";
 import { SettingsFile } from "../../setup/settings-file.js";
 import { planSetup } from "../../setup/setup.js";
+import { whatIsSentBy } from "../connect.js";
 import { confirm } from "../output.js";
 import type { Dialogue } from "./dialogue.js";
 import type { InitFlags } from "./init.js";
@@ -34,9 +35,6 @@ export interface Connected {
   changes: Plan;
   findings: Finding[];
 }
-
-const WHAT_IS_SENT =
-  "Besides its asks, each agent will send your prompts, its last message of each turn, and the end of each allowed command's output to your devices. Secrets in them are masked. To send only asks, add --asks-only.";
 
 export async function connectAgents(home: string, flags: InitFlags, talk: Dialogue): Promise<Connected> {
   const findings: Finding[] = [];
@@ -63,7 +61,7 @@ export async function connectAgents(home: string, flags: InitFlags, talk: Dialog
   }
   const changes = [...planBridgeSettings(home, { port: flags.port }), ...planned.flatMap(({ plan }) => plan)];
   if (changes.length > 0) {
-    const sent = flags.asksOnly || planned.length === 0 ? "" : `\n${WHAT_IS_SENT}\n`;
+    const sent = flags.asksOnly || planned.length === 0 ? "" : `\n${whatIsSentBy("each agent")}\n`;
     const text = `This ${flags.dryRun ? "would" : "will"} change:\n\n${describePlan(changes)}\n${sent}`;
     if (!talk.isInteractive && !flags.dryRun) await confirm(text, flags);
     else talk.say(text);

@@ -1,12 +1,13 @@
 // The part of `init` that sets up a way to the phone, and waits until the phone has come that way.
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Device, ShoninError } from "../../client/index.js";
-import { readIfPresent, readJsonIfPresent } from "../../home/files.js";
+import { readJsonIfPresent } from "../../home/files.js";
 import { homeFiles } from "../../home/paths.js";
 import { readSettings, updateSettings } from "../../home/settings.js";
+import { asHost } from "../../launch/as-host.js";
 import { setUpTailscale, setUpUrl, tailscaleRuns } from "../addresses.js";
-import { CHAT_RISKS, setUpNtfy, setUpTelegram } from "../chats.js";
-import { asHost, refreshBridge } from "../host-bridge.js";
+import { CHAT_RISKS, readBotToken, setUpNtfy, setUpTelegram } from "../chats.js";
+import { refreshBridge } from "../host-bridge.js";
 import { describeOffer, qrCodeOf } from "../offer.js";
 import type { Dialogue } from "./dialogue.js";
 import type { InitFlags } from "./init.js";
@@ -111,14 +112,8 @@ async function telegram({ tokenFile, apiUrl }: InitFlags, talk: Dialogue): Promi
   if (!tokenFile)
     talk.say("In Telegram, send /newbot to @BotFather. It asks for a name, and gives you a token.");
   const token = tokenFile
-    ? readIfPresent(tokenFile)
+    ? readBotToken(tokenFile)
     : await talk.line("Paste the token. It is not shown: ", true);
-  // The name is not repeated, since it may be the token itself.
-  if (token === null)
-    throw new ShoninError(
-      "usage",
-      "--token-file names no file. Save the token in a file, and give its path.",
-    );
   const offer = await setUpTelegram(token, { apiUrl });
   talk.say(`${await qrCodeOf(offer.url)}\nScan this or open ${offer.url}, and press Start.`);
   return { name: "telegram", ...offer };

@@ -1,17 +1,15 @@
 // Whether each chat service that is on can bring the person an ask.
 
 import { existsSync } from "node:fs";
-import { hostAccess, withBridge } from "../../home/access.js";
 import { homeFiles } from "../../home/paths.js";
-import { ensureBridge } from "../../launch/starter.js";
+import { asHost } from "../../launch/as-host.js";
 import { error, type Finding, ok, warning } from "../../protocol/finding.js";
 import type { ChatStatus } from "../../protocol/reach.js";
 
 /** Only a bridge can try the services, so this starts one if a chat is on and none runs. */
 export async function checkChats(home: string): Promise<Finding[]> {
   if (!existsSync(homeFiles(home).chats)) return [];
-  await ensureBridge(home, true);
-  return withBridge(hostAccess(), async (client) => {
+  return asHost(async (client) => {
     const chats = await client.call("reach.list", { probe: true });
     const failing = chats.flatMap(({ device, lastError }) => (device && lastError ? [device.id] : []));
     const canAnswer = (await client.call("devices.list", {})).some(({ id }) => !failing.includes(id));
