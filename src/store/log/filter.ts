@@ -69,17 +69,18 @@ export class Sieve {
     this.grams = all.filter((_, at) => at % stride === 0).map((gram) => `"${gram}"`);
   }
 
-  /** An FTS5 query that finds every ask that passes, and perhaps more. Empty if it would rule out none. */
-  query(): string {
-    const text = this.grams.length > 0 ? [`((${this.grams.join(" AND ")}) OR ${ANY_TEXT})`] : [];
-    return [...this.facetTerms, ...text].join(" AND ");
+  /** Whether the index can rule out any entry. */
+  get hasTerms(): boolean {
+    return this.facetTerms.length + this.grams.length > 0;
   }
 
-  /** How many entries cannot match the query, given how many in a row lack each of its terms. */
-  gap(gapOf: (term: string) => number): number {
-    const longest = (terms: string[]): number => Math.max(0, ...terms.map(gapOf));
-    const inText = longest(this.grams);
-    return Math.max(longest(this.facetTerms), inText && Math.min(inText, gapOf(ANY_TEXT)));
+  /**
+   * An FTS5 query that finds every ask that passes and has the term `within`, and perhaps more. Each branch repeats
+   * the shared terms, because FTS5 runs a bracket to its own next match whatever the terms outside it rule out.
+   */
+  query(within: string): string {
+    const branches = this.grams.length > 0 ? [this.grams, [ANY_TEXT]] : [[]];
+    return branches.map((text) => `(${[within, ...this.facetTerms, ...text].join(" AND ")})`).join(" OR ");
   }
 
   async passes(ask: Ask, pace: Pace): Promise<boolean> {

@@ -92,7 +92,7 @@ export class SearchIndex {
     const unindexed = count({ after: edge, through: span.through }, newestFirst);
     const indexed = this.narrowed({ after: span.after, through: edge }, sieve);
     if (newestFirst) yield* unindexed;
-    yield* sieve.query() ? this.matches(sieve, indexed, newestFirst, pace) : count(indexed, newestFirst);
+    yield* sieve.hasTerms ? this.matches(sieve, indexed, newestFirst, pace) : count(indexed, newestFirst);
     if (!newestFirst) yield* unindexed;
   }
 
@@ -120,30 +120,23 @@ export class SearchIndex {
 
   private async *matches(sieve: Sieve, span: Span, newestFirst: boolean, pace: Pace): AsyncGenerator<number> {
     let { after, through } = span;
-    const next = (): number => (newestFirst ? through : after + 1);
-    const pass = (entries: number): void => {
-      if (newestFirst) through -= entries;
-      else after += entries;
-    };
-    const find = (query: string, limit: number): number[] =>
-      this.find(query, { after, through }, newestFirst, limit);
     while (after < through) {
       await pace.breathe();
-      const found = find(`${stretchTerm(next())} AND ${sieve.query()}`, CANDIDATES_PER_QUERY);
+      const next = newestFirst ? through : after + 1;
+      const found = this.find(sieve.query(stretchTerm(next)), { after, through }, newestFirst);
       yield* found;
-      const stretchEnd = next() - (next() % STRETCH) + (newestFirst ? 0 : STRETCH - 1);
-      pass(Math.abs((found[CANDIDATES_PER_QUERY - 1] ?? stretchEnd) - next()) + 1);
-      // One term alone is found at once, however far off, so a rare one passes over whole stretches.
-      if (after < through)
-        pass(sieve.gap((term) => Math.abs((find(term, 1)[0] ?? Number.POSITIVE_INFINITY) - next())));
+      const stretchEnd = next - (next % STRETCH) + (newestFirst ? 0 : STRETCH - 1);
+      const last = found[CANDIDATES_PER_QUERY - 1] ?? stretchEnd;
+      if (newestFirst) through = last - 1;
+      else after = last;
     }
   }
 
-  private find(query: string, { after, through }: Span, newestFirst: boolean, limit: number): number[] {
+  private find(query: string, { after, through }: Span, newestFirst: boolean): number[] {
     // One driver binds every number as a real, and FTS5 takes a bound only if it is an integer.
     const sql = `SELECT rowid AS seq FROM log_terms
       WHERE log_terms MATCH ? AND rowid > CAST(? AS INTEGER) AND rowid <= CAST(? AS INTEGER)
-      ORDER BY rowid ${newestFirst ? "DESC" : "ASC"} LIMIT ${limit}`;
+      ORDER BY rowid ${newestFirst ? "DESC" : "ASC"} LIMIT ${CANDIDATES_PER_QUERY}`;
     return this.db.all<{ seq: number }>(sql, query, after, through).map(({ seq }) => seq);
   }
 }
