@@ -72,10 +72,7 @@ export function assess(
     const says = step.says?.values.some(namesProduction) ? step.says : concern.says;
     concerns.push(level === "low" && remote ? { level: "medium", why: concern.why } : { ...concern, says });
   }
-  for (const about of step.paths) {
-    const concern = concernAbout(about, place);
-    if (concern) concerns.push({ ...concern, about });
-  }
+  concerns.push(...concernsOfPaths(step, place));
   if (step.variables.some((variable) => SKIPS_HOOKS.test(variable))) concerns.push(concernOf("widens", step));
   if (!step.variables.every(isHarmless)) concerns.push({ level: "medium", why: bilingual(SETS_VARIABLE) });
   step.concerns.push(...concerns.filter((concern) => concern !== undefined));
@@ -109,4 +106,14 @@ function hostPart(word: string): string {
 function labelled([en, ja]: Wording, step: Step): Phrase {
   const subject = step.command ? say(["{0}", "{0}"], commandText(step)) : step.says;
   return subject ? within([`${en}: {}`, `${ja}：{}`], subject) : say([en, ja]);
+}
+
+/** Only the first path for each reason, since a card gives a reason once and a command can have thousands of paths. */
+function concernsOfPaths({ paths }: Step, place: Place | undefined): Concern[] {
+  const firsts = new Map<string, Concern>();
+  for (const concern of paths.flatMap((use) => concernAbout(use, place) ?? [])) {
+    const reason = `${concern.level} ${concern.says !== undefined} ${concern.why.en}`;
+    if (!firsts.has(reason)) firsts.set(reason, { ...concern, isOfPath: true });
+  }
+  return [...firsts.values()];
 }

@@ -102,6 +102,6 @@ export interface Concern {
   why: Bilingual;
   /** The headline, if this is the gravest thing about the step. */
   says?: Phrase;
-  /** Set if it is about one path, rather than about what the step does. */
-  about?: PathUse;
+  /** Set if it is about a path, rather than about what the step does. */
+  isOfPath?: boolean;
 }

@@ -135,7 +135,7 @@ function hasCommand({ command, wrappers, form }: Step, wanted: Step): boolean {
 }
 
 function isStarter({ effect, concerns, hosts, paths, folders }: Step): boolean {
-  if (!EFFECTS[effect].starter || concerns.some(({ about }) => !about) || !hosts.every(isLocalHost))
+  if (!EFFECTS[effect].starter || concerns.some(({ isOfPath }) => !isOfPath) || !hosts.every(isLocalHost))
     return false;
   const needsNoRepo = (effect === "queries" || effect === "prints") && paths.length === 0;
   return needsNoRepo || folders.every(isOrdinary);
