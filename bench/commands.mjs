@@ -3,11 +3,12 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { wordsOf } from "../dist/agents/quote.js";
-import { cliPath } from "../dist/home/paths.js";
-import { leaveWaiting, scratchFolder, startBridge } from "./rig.mjs";
+import { cliPath, homeFiles } from "../dist/home/paths.js";
+import { later, leaveWaiting, scratchFolder, startBridge } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 const inputFor = (cwd, command) =>
@@ -26,10 +27,20 @@ function hookLine(env) {
   return wordsOf(hooks.PermissionRequest[0].hooks[0].command);
 }
 
+/** The hook's first script, with a socket that answers at once in the bridge's place. */
+function scriptAlone() {
+  const home = scratchFolder();
+  const server = createServer({ allowHalfOpen: true }, (socket) =>
+    socket.resume().on("end", () => socket.end("0\n")),
+  );
+  server.listen(homeFiles(home).hookSocket);
+  later(() => server.close());
+  return [process.execPath, join(cliPath, "../hook.cjs"), "hook", "claude", "--shortcut", "--home", home];
+}
+
 export async function measureCommands() {
   const [paired, unpaired] = [await startBridge(), await startBridge()];
   for (const bridge of [paired, unpaired]) await leaveWaiting(bridge, 1);
-  // Reading a bundle of extra certificates would slow the empty `node` too, and flatter the ratio.
   const { PATH, HOME } = process.env;
   const envOf = ({ home }) => ({ PATH, HOME, SHONIN_HOME: home, CLAUDE_CONFIG_DIR: join(home, "claude") });
   for (const args of [
@@ -62,6 +73,7 @@ export async function measureCommands() {
     {
       node: timed(paired, [process.execPath, "-e", ""]),
       asks: timed(paired, [process.execPath, cliPath, "asks"]),
+      hookScriptAlone: timed(paired, scriptAlone(), inputFor(repo, "npm test"), "0\n"),
       hookAllowedByRule: timed(
         paired,
         hookLine(envOf(paired)),

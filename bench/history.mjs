@@ -16,6 +16,7 @@ import { replayDay } from "./day.mjs";
 import { end, scratchFolder, startBridge } from "./rig.mjs";
 import { deviceOn } from "./rules.mjs";
 
+export const LONG_LOG = Number(process.env.SHONIN_LOG_ENTRIES ?? 100_000);
 const ENTRY_MS = 86_400;
 const BATCH = 5000;
 

@@ -6,9 +6,7 @@ process.on("message", async ({ url, token, shape }) => {
   const source = new ShoninSource({ url, token, agent: "large" });
   const call = SHAPES[shape]?.(1.9 * 2 ** 20) ?? REFUSED[shape](10 * 2 ** 20);
   const withdrawal = new AbortController();
-  const started = performance.now();
   await source.ask({ call, signal: withdrawal.signal, onRaised: () => withdrawal.abort() });
-  const cardMs = performance.now() - started;
   await source.close();
-  process.send(cardMs);
+  process.send("raised");
 });

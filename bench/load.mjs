@@ -80,18 +80,22 @@ export async function measureScale() {
   return { cycle: ratioOf(cycle), startUp: ratioOf(startUp), cycleWith20Watching: fanOut.p50 };
 }
 
-/** Resident memory when idle, and after every 10,000 of 100,000 asks. */
+/** Resident memory when idle, as the median of five bridges, and then after every 10,000 of 100,000 asks. */
 export async function measureMemory() {
-  const bridge = await startBridge();
-  await leaveWaiting(bridge, 1);
+  const idle = [];
+  let bridge;
+  while (idle.length < 5) {
+    bridge = await startBridge();
+    await leaveWaiting(bridge, 1);
+    await sleep(5000);
+    idle.push(bridge.residentMiB());
+  }
   const cycle = await cycleOn(bridge);
-  await sleep(5000);
-  const idleMiB = rounded(bridge.residentMiB());
   const workingMiB = [];
   for (let asks = 1; asks <= 100_000; asks++) {
     await cycle();
     if (asks % 10_000 === 0) workingMiB.push(rounded(bridge.residentMiB()));
   }
   await sleep(30_000);
-  return { idleMiB, workingMiB, idleAfterMiB: rounded(bridge.residentMiB()) };
+  return { idleMiB: percentiles(idle).p50, workingMiB, idleAfterMiB: rounded(bridge.residentMiB()) };
 }

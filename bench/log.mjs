@@ -10,12 +10,13 @@ import { HttpClient } from "../dist/client/index.js";
 import { cliPath, homeFiles } from "../dist/home/paths.js";
 import { importPublicKey, isSignedBy } from "../dist/protocol/signatures.js";
 import { fileChain, verifyChain } from "../dist/store/log/export.js";
-import { homeWith, recordDay, timeOf } from "./history.mjs";
+import { homeWith, LONG_LOG, recordDay, timeOf } from "./history.mjs";
 import { end, scratchFolder, startBridge } from "./rig.mjs";
 import { deviceOn } from "./rules.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
-const ENTRIES = 30_000;
+/** With fewer entries, a command ends before V8's young generation has grown to its full size. */
+const SHORT_LOG = 30_000;
 const TELL_PEAK = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
 
 /** Runs a command, and gives its peak memory in MiB. */
@@ -147,16 +148,16 @@ export async function measureLog() {
     oneIn20Signed: await verifying(await homeWith(day, 10_000)),
   };
 
-  const short = await loggedIn(await homeWith(day, ENTRIES / 6));
-  const bridge = await loggedIn(await homeWith(day, ENTRIES));
-  results.peakMiB = { [ENTRIES / 6]: await peaksOf(short), [ENTRIES]: await peaksOf(bridge) };
+  const short = await loggedIn(await homeWith(day, SHORT_LOG));
+  const bridge = await loggedIn(await homeWith(day, LONG_LOG));
+  results.peakMiB = { [SHORT_LOG]: await peaksOf(short), [LONG_LOG]: await peaksOf(bridge) };
 
   const [ask, device] = [await ordinaryCalls(bridge), await deviceOn(bridge)];
   for (let count = 0; count < 20; count++) await ask();
   const searches = async () => {
     for (const text of ["npm", "zebra", "npm postgres", "e"]) await device.call("log.list", { text });
   };
-  const before = new Date(timeOf(ENTRIES / 2)).toISOString();
+  const before = new Date(timeOf(SHORT_LOG)).toISOString();
   results.longestWaitMs = {
     idle: await longestWait(ask, sleep(2000)),
     search: await longestWait(ask, searches()),

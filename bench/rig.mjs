@@ -40,13 +40,19 @@ export const call = (index) => ({
   reason: "recursive delete",
 });
 
-/** Started as the plugin starts it, so that it also writes its log. */
+/** Started as the plugin starts it, so that it also writes its log. SHONIN_PROFILE names a folder for its CPU profile. */
 export async function startBridge(home = scratchFolder()) {
   const started = performance.now();
-  const child = spawn(process.execPath, [cliPath, "serve", "--managed", "--port", "0", "--json"], {
-    env: { ...process.env, SHONIN_HOME: home },
-    stdio: ["ignore", "pipe", "inherit"],
-  });
+  const { SHONIN_PROFILE } = process.env;
+  const profiling = SHONIN_PROFILE ? ["--cpu-prof", `--cpu-prof-dir=${SHONIN_PROFILE}`] : [];
+  const child = spawn(
+    process.execPath,
+    [...profiling, cliPath, "serve", "--managed", "--port", "0", "--json"],
+    {
+      env: { ...process.env, SHONIN_HOME: home },
+      stdio: ["ignore", "pipe", "inherit"],
+    },
+  );
   later(() => end(child));
   const { url, error } = JSON.parse((await once(child.stdout, "data"))[0]);
   if (error) throw new Error(error.message);

@@ -30,6 +30,9 @@ const MEASURES = {
 };
 const QUICK = ["burst", "commands"];
 
+// Reading a bundle of extra certificates slows the start of every `node`, and adds to its memory.
+delete process.env.NODE_EXTRA_CA_CERTS;
+
 const flags = { json: { type: "boolean" }, all: { type: "boolean" } };
 const { values, positionals } = parseArgs({ options: flags, allowPositionals: true });
 const names = values.all ? Object.keys(MEASURES) : positionals.length > 0 ? positionals : QUICK;

@@ -1,5 +1,5 @@
 // Searches and filters of a long log, against the same of 10,000 entries.
-import { homeWith, recordDay, timeOf, wordOf } from "./history.mjs";
+import { homeWith, LONG_LOG, recordDay, timeOf, wordOf } from "./history.mjs";
 import { startBridge } from "./rig.mjs";
 import { deviceOn } from "./rules.mjs";
 import { interleaved, rounded } from "./stats.mjs";
@@ -10,7 +10,7 @@ const FILTERS = {
   newest: {},
   commonWord: { text: "npm" },
   twoWords: { text: "test NPM" },
-  japanese: { text: "実行" },
+  japanese: { text: "変更" },
   absentWord: { text: "zebra" },
   absentJapanese: { text: "天気" },
   oneOldEntry: { text: wordOf(7) },
@@ -22,14 +22,12 @@ const FILTERS = {
   oldDay: { since: at(1000), until: at(2000) },
 };
 
-/** SHONIN_LOG_ENTRIES sets the size of the long log. */
 export async function measureSearch() {
-  const entries = Number(process.env.SHONIN_LOG_ENTRIES ?? 100_000);
   const day = await recordDay();
-  const homes = [await homeWith(day, 10_000), await homeWith(day, entries)];
+  const homes = [await homeWith(day, 10_000), await homeWith(day, LONG_LOG)];
   const devices = [];
   for (const home of homes) devices.push(await deviceOn(await startBridge(home)));
-  const results = { entries };
+  const results = { entries: LONG_LOG };
   for (const [name, filter] of Object.entries(FILTERS)) {
     let found;
     const [short, long] = devices.map((device) => async () => {

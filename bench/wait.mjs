@@ -48,21 +48,18 @@ export async function measureWait() {
   const hookMs = await usualHookMs(bridge);
   await startDevices(bridge, {});
   const [large, other] = [helper("large-source.mjs"), bridge.source("other")];
-  const results = { hookMs };
-  for (const shape of LARGEST) {
-    let cardMs;
-    let longestMs = 0;
+  const longestWaitFor = (shape) => async () => {
+    let [isRaised, longestMs] = [false, 0];
     large.send({ url: bridge.url, token: bridge.token("source"), shape });
-    void once(large, "message").then(([ms]) => (cardMs = ms));
-    for (; cardMs === undefined; await sleep(10)) {
+    void once(large, "message").then(() => (isRaised = true));
+    for (; !isRaised; await sleep(10)) {
       if (large.exitCode !== null) throw new Error(`"${shape}" was not raised.`);
       longestMs = Math.max(longestMs, await waitOf(other));
     }
-    results[shape] = {
-      cardMs: rounded(cardMs),
-      longestMs: rounded(longestMs),
-      hooks: rounded(longestMs / hookMs),
-    };
-  }
-  return results;
+    return longestMs;
+  };
+  const measures = Object.fromEntries(LARGEST.map((shape) => [shape, longestWaitFor(shape)]));
+  const waits = Object.entries(await interleaved(measures, { blocks: 3, each: 1 }));
+  const against = ([shape, { p50 }]) => [shape, { longestMs: p50, hooks: rounded(p50 / hookMs) }];
+  return { hookMs, ...Object.fromEntries(waits.map(against)) };
 }
