@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
-import { afterAll, expect } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import { stepsOfShell } from "../../src/consent/facts/shell.js";
 import { prepareCall, unescaped } from "../../src/consent/index.js";
 import { readShell } from "../../src/consent/shell/read.js";
@@ -96,6 +96,13 @@ const HIDING = [
     "command -v gamma",
   ],
   ...["if alpha; then beta one; fi", "alpha <<< gamma", "X=one; beta $X", "for X in one; do beta $X; done"],
+  ...[
+    "alpha <&'$(gamma)'",
+    "wait -n 'a[$(gamma)]'",
+    "printf $X 'a[$(gamma)]' x",
+    "alpha {X} 2>&1",
+    "jobs gamma",
+  ],
 ];
 const BUILT_IN = [
   "eval ",
@@ -111,12 +118,70 @@ const BUILT_IN = [
 ];
 const scripts = mutantsOf(
   fc.array(oneOf(HIDING), { minLength: 1, maxLength: 2 }).map((lines) => lines.join("\n")),
-  [...SYNTAX, ...BUILT_IN, " -v ", " -eq ", " -i ", " -c ", "X", " gamma", " two", "\r", "\t", "\xa0"],
+  [
+    ...SYNTAX,
+    ...BUILT_IN,
+    " -v ",
+    " -eq ",
+    " -i ",
+    " -c ",
+    " -p ",
+    ">&",
+    "RANDOM",
+    "X",
+    " gamma",
+    " two",
+    "\r",
+    "\t",
+    "\xa0",
+  ],
 );
 const allowing = setOf(
-  ["alpha", "beta one", "echo", "printf", "test"].map((command) => ({ action: "allow", command })),
+  ["alpha", "beta one", "echo", "printf", "test", "jobs"].map((command) => ({ action: "allow", command })),
 );
 const denying = setOf([{ action: "deny", command: "gamma" }]);
+
+/** Each runs `gamma`, though no plain reading of it says so. */
+const EVALUATED = [
+  "alpha >&'$(gamma)'",
+  "{ alpha; } 1>&\\`gamma\\`",
+  "alpha >&'<(gamma)'",
+  "X='a[$(gamma)]'; echo {a[X]}>f",
+  "printf -v 'a[$(gamma)]' x",
+  "printf ${X}-v 'a[$(gamma)]' x",
+  "test ! -v 'a[$(gamma)]'",
+  "[ -v 'a[$(gamma)]' ]",
+  "alpha & wait -p 'a[$(gamma)]' $!",
+  "RANDOM='a[$(gamma)]'; alpha",
+  "alpha 'a[`gamma`]'; OPTIND=_",
+  "PS4='$(gamma)'; set -x; alpha",
+  "compgen -W '$(gamma)'",
+  "jobs -x gamma",
+  "history -s gamma; fc -s",
+  "alpha 'a[$(gamma)]'; declare DIRSTACK='([_]=1)'",
+];
+
+test.each(EVALUATED)("Bash runs a hidden command in %s, so its account is incomplete", (command) => {
+  expect(run(command).ran).toContain("gamma ");
+  expect(caseOf(inRepo("Bash", { command })).facts.gap).toBe("computed");
+});
+
+test("a file name after >& is followed for what it runs, and ordinary uses of such words stay complete", () => {
+  const hidden = caseOf(inRepo("Bash", { command: "echo >&'$(gamma; rm -rf ~)'" }));
+  expect([hidden.ask.card.risk?.level, restrictionOn(denying, hidden)?.terms.command]).toEqual([
+    "high",
+    "gamma",
+  ]);
+  const ordinary = [
+    "alpha >& out.log",
+    "alpha & wait $!",
+    'printf "%s\\n" "$X"',
+    'printf "Total: $X"',
+    "[ -d src ]",
+  ];
+  expect(ordinary.filter((command) => caseOf(inRepo("Bash", { command })).facts.gap)).toEqual([]);
+  expect(caseOf(inRepo("Bash", { command: "echo {PATH}>&2; alpha" })).facts.gap).toBe("computed");
+});
 
 fuzz(
   "what rules allow, bash runs with nothing more, and what a deny rule names does not run unseen",

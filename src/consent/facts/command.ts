@@ -6,6 +6,7 @@ import type { FileUse } from "../programs/entry.js";
 import { INTERPRETER, runsItsInput, SHELL, scriptIn, wrappedBy } from "../shell/programs.js";
 import { assess, commandText, concernOf } from "./assess.js";
 import { commandsInCode, effectOfCode } from "./code.js";
+import { mayBeEvaluated } from "./evaluated.js";
 import { followFlows } from "./flows.js";
 import type { Command, Concern, Gap, PathUse, Step, Wrapper } from "./model.js";
 import { readCommand } from "./options.js";
@@ -65,6 +66,7 @@ const FOUND = new WeakMap<Step, Argument[]>();
 
 export function start(shell: Shell, launch: Launch): void {
   const { words, inputs, upstream } = launch;
+  if (mayBeEvaluated(words, launch.variables)) shell.doubt("computed");
   const command = readCommand(words.map(({ value }) => value));
   const printed = upstream.at(-1)?.command;
   const piped = printed && /^(?:echo|printf)$/.test(printed.program) ? [printed.operands.join(" ")] : [];

@@ -11,7 +11,7 @@ import {
   type SyntaxNode,
 } from "unbash";
 import type { Place } from "../../protocol/call.js";
-import { readShell, writesFile } from "../shell/read.js";
+import { isExpandedAgain, readShell, writesFile } from "../shell/read.js";
 import { type Launch, type Shell, start } from "./command.js";
 import type { Gap, Step } from "./model.js";
 import { isStream, type Mention, usePath } from "./paths.js";
@@ -228,6 +228,8 @@ class Interpreter implements Shell {
     const redirections = [...setting.redirections];
     const inputs = [...setting.inputs];
     for (const redirect of redirects) {
+      // `{PATH}>file` sets that variable.
+      if (redirect.descriptor?.type === "FileDescriptorVariable") this.doubt("computed");
       if (redirect.type === "HereDoc") {
         const { text: value, parts } = redirect.body;
         inputs.push(
@@ -240,6 +242,7 @@ class Interpreter implements Shell {
         continue;
       }
       const targets = redirect.target ? this.expand(redirect.target, setting) : [];
+      for (const { value } of targets) if (isExpandedAgain(redirect, value)) this.expandAgain(value, setting);
       const access = writesFile(redirect) ? "write" : redirect.operator === "<" ? "read" : undefined;
       if (redirect.type === "HereString") inputs.push(...targets);
       else if (access) {
@@ -250,6 +253,11 @@ class Interpreter implements Shell {
       }
     }
     return { ...setting, redirections, inputs };
+  }
+
+  private expandAgain(text: string, { wrappers, elsewhere }: Setting): void {
+    this.doubt("computed");
+    this.runScript(`: ${text}`, { wrappers, elsewhere, redirections: [], inputs: [], upstream: [] });
   }
 
   private expand(word: Parameters<typeof expand>[0], setting: Setting): Argument[] {

@@ -22,7 +22,7 @@ export interface ShellCommand {
 export interface ShellScript {
   source: string;
   tree: ParsedScript;
-  /** The command that runs it, unless it is the call itself. */
+  /** The command that runs it, if one does. */
   runner?: Command;
 }
 
@@ -91,6 +91,7 @@ export function readShell(source: string): ShellReading {
         break;
       case "Redirect":
         if (writesFile(node)) reading.outputs.push(textOf(node.target));
+        if (isExpandedAgain(node, textOf(node.target))) readScript(`: ${textOf(node.target)}`);
         break;
       case "CommandExpansion":
       case "ProcessSubstitution":
@@ -178,4 +179,9 @@ export function writesFile(redirect: Redirection): boolean {
   const target = textOf(redirect.target);
   if (redirect.operator === ">&" && /^(?:\d+-?|-)$/.test(target)) return false;
   return !/^\/dev\/(?:null|stdout|stderr)$/.test(target);
+}
+
+/** Bash expands the file name after `>&` twice, so quotes do not keep it from running a command. */
+export function isExpandedAgain(redirect: Redirection, target: string): boolean {
+  return redirect.type === "Redirect" && redirect.operator === ">&" && /[$`\\'"*?[{(]/.test(target);
 }
