@@ -157,6 +157,7 @@ const EVALUATED = [
   "PS4='$(gamma)'; set -x; alpha",
   "compgen -W '$(gamma)'",
   "jobs -x gamma",
+  "env 'BASH_FUNC_alpha%%=() { gamma; }' bash -c alpha",
   "history -s gamma; fc -s",
   "alpha 'a[$(gamma)]'; declare DIRSTACK='([_]=1)'",
 ];
@@ -185,7 +186,7 @@ test("a file name after >& is followed for what it runs, and ordinary uses of su
 
 fuzz(
   "what rules allow, bash runs with nothing more, and what a deny rule names does not run unseen",
-  { inputs: scripts, count: 100 },
+  { inputs: scripts, count: 100, finds: ["env :=alpha gamma", "env /usr/bin/=/../alpha gamma"] },
   (command) => {
     const subject = caseOf(inRepo("Bash", { command }));
     if (subject.facts.gap) return void expect(allowanceFor(allowing, subject)).toEqual([]);

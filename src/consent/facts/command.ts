@@ -3,7 +3,7 @@
 import type { Place } from "../../protocol/call.js";
 import type { Effect } from "../programs/effects.js";
 import type { FileUse } from "../programs/entry.js";
-import { INTERPRETER, runsItsInput, SHELL, scriptIn, wrappedBy } from "../shell/programs.js";
+import { INTERPRETER, isSetting, runsItsInput, SHELL, scriptIn, wrappedBy } from "../shell/programs.js";
 import { assess, commandText, concernOf } from "./assess.js";
 import { commandsInCode, effectOfCode } from "./code.js";
 import { mayBeEvaluated } from "./evaluated.js";
@@ -85,7 +85,7 @@ export function start(shell: Shell, launch: Launch): void {
   const first = inner[0]?.[0] ?? scriptWords[0];
   const ownWords = first ? words.slice(0, words.indexOf(first)) : words;
   const settings = /^(?:env|sudo)$/.test(command.program)
-    ? ownWords.filter(({ value }) => /^\w+=/.test(value))
+    ? ownWords.slice(1).filter(({ value }) => isSetting(value))
     : [];
   const wrapping = wrap(
     shell,

@@ -11,8 +11,8 @@ const EVALUATING_FLAGS = new Map([
   ["fc", /^-\w*[se]/],
   ["compgen", /^-\w*[WCF]/],
 ]);
-/** One that Bash takes for arithmetic, or a value that it would expand again, as an array or as PS4. */
-const EVALUATED_VARIABLE = /^(?:S?RANDOM|OPTIND|HISTCMD)\+?=|^\w+\+?=\(|[$`]/;
+/** One that Bash takes for arithmetic, or a value that it would expand again, as an array, a function or PS4. */
+const EVALUATED_VARIABLE = /^(?:S?RANDOM|OPTIND|HISTCMD)\+?=|^[^=]*=\(|[$`]/;
 /** How a word may start that turns out to be a flag. `$!` is always a number. */
 const OPEN_START = /^(?!\$!$)[-$`*?[{]/;
 

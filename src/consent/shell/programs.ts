@@ -68,6 +68,11 @@ const SSH: Syntax = { valued: /^-[A-Za-z]*[BbcDEeFIiJLlmOopQRSWw]$/, operands: 1
 const WATCH: Syntax = { valued: /^(?:-n|--interval)$/ };
 const SHELL_OPTIONS: Syntax = { valued: /^(?:[-+][a-z]*[oO]|--rcfile|--init-file)$/ };
 
+/** To `env`, a variable's name can be anything at all. */
+export function isSetting(word: string): boolean {
+  return word.includes("=") && !word.startsWith("-");
+}
+
 /** What follows the program's own options, settings and operands. */
 function restOf<Word extends CommandArgument>(
   words: readonly Word[],
@@ -77,7 +82,7 @@ function restOf<Word extends CommandArgument>(
   for (let index = 1; index < words.length; index++) {
     const text = textOf(words[index]);
     if (valued?.test(text)) index++;
-    else if (settings && /^\w+=/.test(text)) continue;
+    else if (settings && isSetting(text)) continue;
     else if (!text.startsWith("-") && toSkip-- === 0) return words.slice(index);
   }
   return [];
