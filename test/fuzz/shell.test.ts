@@ -41,7 +41,7 @@ for (const name of ["bash", "sh", "env"])
     join(bin, name),
   );
 for (const name of ["alpha", "beta", "gamma"])
-  writeFileSync(join(bin, name), `#!/bin/sh\necho "${name} $1" >> '${log}'\n`, { mode: 0o755 });
+  writeFileSync(join(bin, name), `#!/bin/sh\nprintf '%s\\0' "${name} $1" >> '${log}'\n`, { mode: 0o755 });
 
 /** Each stub that ran with its first argument, and the files that were made. */
 function run(script: string) {
@@ -56,7 +56,7 @@ function run(script: string) {
   });
   const made = readdirSync(work);
   for (const name of made) rmSync(join(work, name));
-  return { ran: readFileSync(log, "utf8").match(/^(?:alpha|beta|gamma) .*/gm) ?? [], made };
+  return { ran: readFileSync(log, "utf8").split("\0").slice(0, -1), made };
 }
 
 const HIDING = [

@@ -12,10 +12,11 @@ afterAll(() => removeFolder(home));
 
 let ground: Ground;
 let bridge: Bridge;
+const faults: unknown[] = [];
 const chat = { card: undefined as any, losesReplies: false };
 
 beforeEach(() => {
-  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"] });
+  vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date", "performance"] });
   async function take(drawing) {
     chat.card = drawing;
     if (chat.losesReplies) throw new ChatFailure("no reply");
@@ -23,7 +24,7 @@ beforeEach(() => {
   }
   ground = new Ground(home);
   bridge = startBridge(ground, {
-    report: expect.unreachable,
+    report: (error) => faults.push(error),
     announced() {},
     demandPasskey: async () => {},
     chat: { fits: () => true, mostButtons: 3, post: take, edit: (_, drawing) => take(drawing) } as any,
@@ -33,6 +34,7 @@ beforeEach(() => {
 afterEach(() => {
   bridge.kill();
   vi.useRealTimers();
+  expect(faults.splice(0)).toEqual([]);
 });
 
 async function after(ms: number) {
@@ -105,4 +107,27 @@ test("a rule for a time that is listed is also applied, after the clock has gone
   expect(counts()).toEqual([0, 0]);
   vi.setSystemTime(Date.now() - 3_600_000);
   expect(counts()).toEqual([1, 1]);
+});
+
+test("a card is redrawn once the disk has room, though tidying another one failed", async () => {
+  const program = new ModelProgram({ id: ground.program, name: "here", role: "source" });
+  program.connect(bridge.handlers);
+  program.raise("npm test", 600_000);
+  await after(500);
+  chat.losesReplies = true;
+  program.raise("make lint", 600_000);
+  await after(5500);
+  expect(bridge.board.posts.all().map(({ message }) => message)).toEqual(["1", null]);
+  for (const { key: request } of bridge.queue.list())
+    await bridge.handlers["source.withdraw"](
+      { agent: "script", request },
+      { credential: { id: ground.program } },
+    );
+  chat.losesReplies = false;
+  ground.db.isFull = true;
+  await after(1000);
+  expect(faults.splice(0)).toMatchObject([{ code: "storage_failed" }]);
+  ground.db.isFull = false;
+  await after(30_000);
+  expect(chat.card).toMatchObject({ body: expect.stringContaining("npm test"), rows: [] });
 });

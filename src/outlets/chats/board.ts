@@ -15,7 +15,7 @@ import { WORDS } from "./words.js";
 
 /** An agent that repeats one call gets this many cards for it at a time. The others follow as those close. */
 const MOST_ALIKE = 3;
-/** How long a message that the service has refused stays out of the way of the others. */
+/** How long it is until a message that the service or the disk has refused is tried again. */
 const REFUSED_MS = 30_000;
 
 /**
@@ -32,7 +32,7 @@ export class Board implements Outlet {
   private readonly refused = new Set<string>();
   private rings = true;
   private isWorking = false;
-  private quietCheck: NodeJS.Timeout | undefined;
+  private laterRefresh: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly needs: OutletNeeds,
@@ -162,9 +162,18 @@ export class Board implements Outlet {
         if (failure.isAboutMessage) this.setAside(subject);
         else await health.pause("sending");
       }
+    } catch (error) {
+      // A full disk must not leave the other cards as they are until the next ask.
+      this.refreshIn(REFUSED_MS);
+      throw error;
     } finally {
       this.isWorking = false;
     }
+  }
+
+  private refreshIn(ms: number): void {
+    clearTimeout(this.laterRefresh);
+    this.laterRefresh = setTimeout(() => this.refresh(), ms).unref();
   }
 
   /** The oldest ask that should have a card and has none. */
@@ -178,8 +187,7 @@ export class Board implements Outlet {
     );
     if (!next || !this.isQuiet()) return next?.id;
     this.rings = true;
-    clearTimeout(this.quietCheck);
-    this.quietCheck = setTimeout(() => this.refresh(), HELD_CHECK_MS).unref();
+    this.refreshIn(HELD_CHECK_MS);
     return undefined;
   }
 
@@ -190,9 +198,9 @@ export class Board implements Outlet {
         continue;
       }
       // Its card never arrived. While the ask waits, it counts as new.
-      this.stale.delete(subject);
       const ask = this.needs.queue.get(subject)?.ask;
       if (!ask || ask.settledAt) this.posts.remove(subject);
+      this.stale.delete(subject);
     }
     return undefined;
   }
