@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cliPath } from "../dist/home/paths.js";
 import { call, helper, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
+import { deviceOn } from "./rules.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 const LARGEST = [
@@ -14,6 +15,11 @@ const LARGEST = [
   "hidden characters",
   "a secret on each line",
 ];
+
+/** None of these fits, so each is tried on every path of a call. */
+const RULES = ["*.pem", "*.{key,p12}", ".env*", "**/secrets/**", "~/.ssh", "migrations/*.sql"]
+  .map((path, index) => ({ action: index % 2 ? "ask" : "deny", path }))
+  .concat({ action: "deny", command: "git push --force" }, { action: "allow", starter: true });
 
 /** The whole hook, as it runs for a call that needs a person. With no device paired, it is handed back at once. */
 async function usualHookMs({ home }) {
@@ -47,6 +53,7 @@ export async function measureWait() {
   await leaveWaiting(bridge, 1);
   const hookMs = await usualHookMs(bridge);
   await startDevices(bridge, {});
+  await (await deviceOn(bridge)).changeRules({ op: "add", rules: RULES });
   const [large, other] = [helper("large-source.mjs"), bridge.source("other")];
   const longestWaitFor = (shape) => async () => {
     let [isRaised, longestMs] = [false, 0];

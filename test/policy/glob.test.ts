@@ -8,7 +8,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { compile } from "../../src/policy/rules/compile.js";
 import { runs } from "../consent/cards.js";
 
-const fits = (glob, path) => compile("", { action: "deny", path: glob }).path?.fits(path);
+const globOf = (path) => compile("", { action: "deny", path }).path;
+const fits = (glob, path) => globOf(glob).mayFit(path) && globOf(glob).fits(path);
 
 test.each([
   ["app/(admin)/**", "app/(admin)/page.tsx", "app/admin/page.tsx"],
@@ -29,6 +30,25 @@ test.each([
   ["src/*", "src/a", "src/a/b"],
 ])("the glob %s fits %s, and not %s", (glob, inside, outside) => {
   expect([fits(glob, inside), fits(glob, outside)]).toEqual([true, false]);
+});
+
+test.each([
+  ["*.pem", "/app/build/a.o"],
+  ["build/*.key", "/app/build/a.o"],
+  ["*.{pem,key}", "/app/a.o"],
+  ["**/secrets/**", "/app/build/a.o"],
+])("the glob %s rules out %s by its plain text alone", (glob, path) => {
+  expect(globOf(glob).mayFit(path)).toBe(false);
+});
+
+test("a glob can start at any folder, however deep the path goes on", () => {
+  const { fitsAnywhere } = globOf("config/secrets");
+  const paths = [
+    "/srv/config/secrets/a",
+    `/srv/config/secrets/${"a/".repeat(40)}b`,
+    "/srv/my-config/secrets",
+  ];
+  expect(paths.map(fitsAnywhere)).toEqual([true, true, false]);
 });
 
 test("a glob with many stars is done with a path that nearly fits", () => {
@@ -62,7 +82,8 @@ test("a glob fits what Git ignores for it", () => {
       writeFileSync(join(repo, ".gitignore"), glob);
       const given = { cwd: repo, input: paths.join("\n"), encoding: "utf8" } as const;
       const { stdout } = spawnSync("git", ["-c", "core.excludesFile=", "check-ignore", "--stdin"], given);
-      const ours = paths.filter(compile("", { action: "deny", path: glob }).path?.fits as never);
+      const parsed = globOf(glob);
+      const ours = paths.filter((path) => parsed.mayFit(path) && parsed.fits(path));
       expect(ours).toEqual(stdout.split("\n").filter(Boolean));
       fitting += ours.length;
     }),

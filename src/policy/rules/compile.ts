@@ -7,14 +7,14 @@ import { escapeLine } from "../../consent/index.js";
 import { candidatesIn } from "../../consent/masking/choose.js";
 import { ShoninError } from "../../protocol/errors.js";
 import type { RuleTerms } from "../../protocol/rule-terms.js";
-import { globTest } from "./glob.js";
+import { type Glob, parseGlob } from "./glob.js";
 
 export interface Compiled {
   id: string;
   terms: RuleTerms;
   /** The rule's command, read as a call's would be. */
   step?: Step;
-  path?: { from: "root" | "home" | "base"; isName: boolean; fixed: string; fits(relative: string): boolean };
+  path?: Glob & { from: "root" | "home" | "base"; isName: boolean };
   domain?: string;
   folder?: string;
 }
@@ -93,10 +93,9 @@ function globOf(glob: string): Compiled["path"] {
   // As in .gitignore, a bare name fits at any depth, and a folder takes in all that is beneath it.
   const isName = from === "base" && !/^\.\/|\/./.test(glob);
   const isLeaf = !isName && pattern.endsWith("*");
-  const fits = globTest(isName ? `**/${pattern}` : pattern, !isLeaf);
-  // Every path that fits holds this text, which rules most paths out at no cost.
-  const [fixed = ""] = /^\.?\w[\w.-]*/.exec(pattern) ?? [];
-  return { from, isName, fixed, fits: (relative) => (relative === "" ? pattern === "**" : fits(relative)) };
+  const parsed = parseGlob(isName ? `**/${pattern}` : pattern, !isLeaf);
+  const fits = (relative: string): boolean => (relative === "" ? pattern === "**" : parsed.fits(relative));
+  return { ...parsed, from, isName, fits };
 }
 
 function hostPattern(typed: string): string {

@@ -5,25 +5,41 @@ import { ShoninError } from "../../protocol/errors.js";
 /** An escaped character, a set in brackets, a run of stars, or one character. */
 const TOKEN = /\\.|\[[!^]?\]?(?:\\.|[^\]\\/])*\]|\*+|./gsu;
 const RANGE = /\\?(.)(?:-\\?(.))?/gsu;
+const WILD = /^[*?[]/;
 const MOST_ALTERNATIVES = 256;
 
 /** A test of one item, or null for any run of items. */
 type Piece = ((item: string) => boolean) | null;
 
-/** A test of a relative path. Throws a ShoninError that names the cause, if the glob cannot be understood. */
-export function globTest(glob: string, orBeneath: boolean): (path: string) => boolean {
+export interface Glob {
+  /** False if the path lacks some of the glob's plain text. This rules most paths out at little cost. */
+  mayFit(path: string): boolean;
+  /** The path is relative to where the glob starts. */
+  fits(path: string): boolean;
+  /** The glob may start at any folder of the path. */
+  fitsAnywhere(path: string): boolean;
+}
+
+/** Throws a ShoninError that names the cause, if the glob cannot be understood. */
+export function parseGlob(glob: string, orBeneath: boolean): Glob {
   const tokens = tokensOf(glob);
   if (tokens.includes("[")) throw refusal("has a [ with no ]. For the character itself, write \\[");
   if (/\[:\w+:\]/.test(glob))
     throw refusal("cannot name a class of characters. Write a range, such as [0-9]");
-  const alternatives = withoutBraces(tokens).map((each) => [
-    ...namePieces(each),
-    ...(orBeneath ? [null] : []),
-  ]);
-  return (path) => {
-    const names = path.split("/").filter(Boolean);
-    return alternatives.some((pieces) => fits(pieces, names));
+  const alternatives = withoutBraces(tokens);
+  const texts = alternatives.map(plainTexts);
+  const fromStart = alternatives.map((each) => [...namePieces(each), ...(orBeneath ? [null] : [])]);
+  const fromAnywhere = fromStart.map((pieces) => [null, ...pieces]);
+  return {
+    mayFit: (path) => texts.some((all) => all.every((text) => path.includes(text))),
+    fits: (path) => fitsAny(fromStart, path),
+    fitsAnywhere: (path) => fitsAny(fromAnywhere, path),
   };
+}
+
+function fitsAny(alternatives: Piece[][], path: string): boolean {
+  const names = path.split("/").filter(Boolean);
+  return alternatives.some((pieces) => fits(pieces, names));
 }
 
 /** After a mismatch only the last run is made longer, so the work is at most the product of the two lengths. */
@@ -65,6 +81,11 @@ function splitAt(separator: string, tokens: string[]): string[][] {
   return parts;
 }
 
+function plainTexts(tokens: string[]): string[] {
+  const parted = tokens.map((token) => (WILD.test(token) ? "/" : plain(token))).join("");
+  return parted.split("/").filter((text) => text !== "" && text !== ".");
+}
+
 function namePieces(tokens: string[]): Piece[] {
   return splitAt("/", tokens)
     .filter((name) => name.length > 0 && name.join("") !== ".")
@@ -74,7 +95,7 @@ function namePieces(tokens: string[]): Piece[] {
 /** Web frameworks name files like `[id].ts`, so brackets are tried both as a set and as plain text. */
 function nameTest(tokens: string[]): Piece {
   const text = tokens.map(plain).join("");
-  if (!tokens.some((token) => /^[*?[]/.test(token))) return (name) => name === text;
+  if (!tokens.some((token) => WILD.test(token))) return (name) => name === text;
   const asText = tokens.flatMap((token) =>
     token.startsWith("[") ? [...token].map((each) => `\\${each}`) : token,
   );

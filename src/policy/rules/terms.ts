@@ -98,7 +98,7 @@ export function fitsPath(
   { place }: Facts,
   anywhere: boolean,
 ): boolean {
-  if (!glob || !path.includes(glob.fixed)) return false;
+  if (!glob?.mayFit(path)) return false;
   const own =
     glob.from === "root"
       ? "/"
@@ -109,8 +109,7 @@ export function fitsPath(
   if (!anywhere || glob.from === "root" || (own !== undefined && !glob.isName && glob.from === "home"))
     return false;
   if (own !== undefined && !glob.isName && isWithin(path, own)) return false;
-  const names = path.split("/").slice(-30);
-  return names.some((_, index) => glob.fits(names.slice(index).join("/")));
+  return glob.fitsAnywhere(path);
 }
 
 /** With `beneath`, a domain takes in its subdomains. */
