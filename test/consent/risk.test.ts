@@ -184,3 +184,18 @@ test("what the source says of a call can make it high risk, with that reason in 
   const unflagged = made({ ...repo.shell("shonin pair"), touchesShonin: false }).card;
   expect([unflagged.risk.level, unflagged.summary.en]).toEqual(["high", "Touch Shōnin itself: shonin pair"]);
 });
+
+test.each([
+  ["rm --help", "low"],
+  ["terraform destroy --help", "medium"],
+  ["git push origin +main -o --help", "high"],
+  ["psql -c 'DROP TABLE orders' -c --help", "high"],
+  ["psql -c --version", "medium"],
+])("asking for help lowers the risk only where it is a flag: %s is %s", (command, level) => {
+  expect(levelOf(repo.shell(command))).toBe(level);
+});
+
+test("a flag that is typed again and again is listed once, so the facts stay small", () => {
+  const [{ command }] = made(repo.shell(`ls -${"la".repeat(1000)} -l`)).facts.steps;
+  expect(command.typed).toEqual(["-l", "-a"]);
+});

@@ -56,7 +56,7 @@ export interface Command {
   flags: Map<string, string[]>;
   /** For a program whose own flags mean something else after a subcommand: those that come before it. */
   leading: Map<string, string[]>;
-  /** The flags as they were typed, one for each letter of `-rf`. */
+  /** The distinct flags as they were typed, one for each letter of `-rf`. */
   typed: string[];
   /** How many operands come before the first flag that may or may not take the next word as its value. */
   certain: number;

@@ -43,6 +43,7 @@ function sort(words: string[], program: string, known: KnownProgram | undefined,
   };
   const options = own.map((syntax) => known?.optionsOf(syntax));
   const current = () => options[command.operands.length > 0 ? options.length - 1 : 0];
+  const seen = new Set<string>();
   let index = 1;
 
   function add(typed: string, attached: string | undefined): void {
@@ -53,7 +54,7 @@ function sort(words: string[], program: string, known: KnownProgram | undefined,
     if (value === undefined && !switches?.has(typed)) {
       command.certain = Math.min(command.certain, command.operands.length);
     }
-    command.typed.push(typed);
+    seen.add(typed);
     const flags = known?.entry.leads && command.operands.length === 0 ? command.leading : command.flags;
     for (const flag of meant.flatMap((each) => same?.get(each) ?? each)) {
       const values = flags.get(flag) ?? [];
@@ -85,5 +86,6 @@ function sort(words: string[], program: string, known: KnownProgram | undefined,
       add(flag, value);
     else addCluster(word);
   }
+  command.typed = [...seen];
   return command;
 }

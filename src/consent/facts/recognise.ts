@@ -79,7 +79,9 @@ export function recognise(command: Command, input: string[]): Recognised {
 /** Takes in what holds for every program. `isInDoubt` is set if the form may not be the one that runs. */
 function weighed(found: Recognised, command: Command, isInDoubt: boolean): Recognised {
   const { words, typed, operands } = command;
-  const onlyExplains = typed.length === 1 && /^--(?:help|version)$/.test(words.at(-1) ?? "");
+  const last = words.at(-1) ?? "";
+  // After another flag, `--help` may be that flag's value.
+  const onlyExplains = /^--(?:help|version)$/.test(last) && typed.length === 1 && typed[0] === last;
   if (onlyExplains && programNamed(command.program) && isTrusted(command) && !found.starts) {
     const isPlain =
       operands.length === 0 || (found.form?.on !== undefined && EFFECTS[found.is].level === "high");
