@@ -3,18 +3,10 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cliPath } from "../dist/home/paths.js";
+import { REFUSED, SHAPES } from "./card.mjs";
 import { call, helper, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
 import { deviceOn } from "./rules.mjs";
 import { interleaved, rounded } from "./stats.mjs";
-
-const LARGEST = [
-  "tab-separated file",
-  "wholly different file",
-  "many paths",
-  "many secrets",
-  "hidden characters",
-  "a secret on each line",
-];
 
 /** None of these fits, so each is tried on every path of a call. */
 const RULES = ["*.pem", "*.{key,p12}", ".env*", "**/secrets/**", "~/.ssh", "migrations/*.sql"]
@@ -65,7 +57,9 @@ export async function measureWait() {
     }
     return longestMs;
   };
-  const measures = Object.fromEntries(LARGEST.map((shape) => [shape, longestWaitFor(shape)]));
+  const measures = Object.fromEntries(
+    Object.keys({ ...SHAPES, ...REFUSED }).map((shape) => [shape, longestWaitFor(shape)]),
+  );
   const waits = Object.entries(await interleaved(measures, { blocks: 3, each: 1 }));
   const against = ([shape, { p50 }]) => [shape, { longestMs: p50, hooks: rounded(p50 / hookMs) }];
   return { hookMs, ...Object.fromEntries(waits.map(against)) };
