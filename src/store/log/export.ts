@@ -21,6 +21,8 @@ interface Header {
 export type Chain = AsyncIterable<Header | ChainLink | null>;
 
 const WRITE_CHARACTERS = 100_000;
+/** An ask's commit waits for the disk, so a large export is not left for one sync at its end. */
+const WRITES_PER_SYNC = 100;
 
 export async function* fileChain(file: string): Chain {
   if (!existsSync(file)) throw new ShoninError("failed", `There is no file ${file}.`);
@@ -57,13 +59,14 @@ export async function writeChain(
     await rm(draft, { force: true });
     const handle = await open(draft, "wx", 0o600);
     try {
-      let text = "";
+      let [text, writes] = ["", 0];
       for await (const item of chain) {
         entries++;
         text += `${JSON.stringify(item)}\n`;
         if (text.length < WRITE_CHARACTERS) continue;
         await handle.appendFile(text);
         text = "";
+        if (++writes % WRITES_PER_SYNC === 0) await handle.sync();
       }
       await handle.appendFile(text);
       await handle.sync();
