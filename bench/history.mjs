@@ -13,8 +13,7 @@ import { termsOf } from "../dist/store/log/filter.js";
 import { gramsIn } from "../dist/store/log/text.js";
 import { Pace } from "../dist/store/pace.js";
 import { replayDay } from "./day.mjs";
-import { end, scratchFolder, startBridge } from "./rig.mjs";
-import { deviceOn } from "./rules.mjs";
+import { deviceOn, end, scratchFolder, startBridge } from "./rig.mjs";
 
 export const LONG_LOG = Number(process.env.SHONIN_LOG_ENTRIES ?? 100_000);
 const ENTRY_MS = 86_400;

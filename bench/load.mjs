@@ -4,7 +4,17 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { homeFiles } from "../dist/home/paths.js";
 import { SqliteAskStore } from "../dist/store/ask-store.js";
 import { Database } from "../dist/store/database.js";
-import { call, cleanUp, cycleOn, end, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
+import {
+  call,
+  cleanUp,
+  cycleOn,
+  deviceOn,
+  end,
+  indexLog,
+  leaveWaiting,
+  startBridge,
+  startDevices,
+} from "./rig.mjs";
 import { interleaved, percentiles, rounded } from "./stats.mjs";
 
 /** 1,000 asks at once to a bridge that has just started, until a device has them all. The median of five. */
@@ -36,7 +46,7 @@ export async function measureCold() {
   return { firstMs: percentiles(first).p50, nextMs: percentiles(next).p50 };
 }
 
-/** A home whose log holds that many copies of a real entry, with asks waiting and devices paired. */
+/** A home whose indexed log holds that many copies of a real entry, with asks waiting and devices paired. */
 async function filledBridge(share) {
   const first = await startBridge();
   await (await cycleOn(first))();
@@ -53,7 +63,8 @@ async function filledBridge(share) {
   db.close();
   const bridge = await startBridge(first.home);
   await leaveWaiting(bridge, 1000 * share);
-  await startDevices(bridge, { count: 20 * share - 1, watch: false });
+  await indexLog(await deviceOn(bridge));
+  await startDevices(bridge, { count: 20 * share - 2, watch: false });
   return { bridge, cycle: await cycleOn(bridge) };
 }
 

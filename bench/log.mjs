@@ -11,8 +11,7 @@ import { cliPath, homeFiles } from "../dist/home/paths.js";
 import { importPublicKey, isSignedBy } from "../dist/protocol/signatures.js";
 import { fileChain, verifyChain } from "../dist/store/log/export.js";
 import { homeWith, LONG_LOG, recordDay, timeOf } from "./history.mjs";
-import { end, scratchFolder, startBridge } from "./rig.mjs";
-import { deviceOn } from "./rules.mjs";
+import { deviceOn, end, indexLog, scratchFolder, startBridge } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 /** With fewer entries, a command ends before V8's young generation has grown to its full size. */
@@ -71,10 +70,7 @@ async function bytesPerCall(day) {
   const bridge = await startBridge(home);
   const ask = await ordinaryCalls(bridge);
   for (let count = 0; count < calls; count++) await ask();
-  const device = await deviceOn(bridge);
-  await device.call("log.list", { limit: 1 });
-  // A prune waits for the indexing that the list began. This one takes nothing.
-  await device.call("log.prune", { before: new Date(0).toISOString() });
+  await indexLog(await deviceOn(bridge));
   await end(bridge.child);
   return Math.round((size() - before) / calls);
 }
@@ -169,9 +165,6 @@ export async function measureLog() {
   const upgraded = await startBridge(await homeWith(day, 10_000, { isIndexed: false }));
   const [askThere, deviceThere] = [await ordinaryCalls(upgraded), await deviceOn(upgraded)];
   for (let count = 0; count < 20; count++) await askThere();
-  const firstSearch = deviceThere
-    .call("log.list", { text: "zebra" })
-    .then(() => deviceThere.call("log.prune", { before: new Date(0).toISOString() }));
-  results.longestWaitMs.firstIndexing = await longestWait(askThere, firstSearch);
+  results.longestWaitMs.firstIndexing = await longestWait(askThere, indexLog(deviceThere));
   return results;
 }

@@ -4,7 +4,14 @@ import { once } from "node:events";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { HttpClient, ShoninSource } from "../dist/client/index.js";
+import {
+  deviceKeyOf,
+  generateKeyPair,
+  HttpClient,
+  pair,
+  ShoninClient,
+  ShoninSource,
+} from "../dist/client/index.js";
 import { cliPath, homeFiles } from "../dist/home/paths.js";
 
 const cleanUps = [];
@@ -54,7 +61,8 @@ export async function startBridge(home = scratchFolder()) {
     },
   );
   later(() => end(child));
-  const { url, error } = JSON.parse((await once(child.stdout, "data"))[0]);
+  const [said] = await once(child.stdout, "data", { signal: AbortSignal.timeout(60_000) });
+  const { url, error } = JSON.parse(said);
   if (error) throw new Error(error.message);
   const startUpMs = performance.now() - started;
   const token = (role) => readFileSync(homeFiles(home)[`${role}Token`], "utf8").trim();
@@ -73,6 +81,24 @@ export async function startBridge(home = scratchFolder()) {
       return source;
     },
   };
+}
+
+export async function deviceOn(bridge) {
+  const identity = await pair(
+    bridge.url,
+    await bridge.newCode(),
+    "bench",
+    await deviceKeyOf(await generateKeyPair()),
+  );
+  const device = await new ShoninClient({ url: bridge.url, identity, watch: false }).connect();
+  later(() => device.close());
+  return device;
+}
+
+/** A list begins the indexing, and a prune waits for it. This one takes nothing. */
+export async function indexLog(device) {
+  await device.call("log.list", { text: "zebra" });
+  await device.call("log.prune", { before: new Date(0).toISOString() });
 }
 
 /** Pairs `count` devices in one other process. With `answers`, they allow each ask of the agent `cycle` at once. */

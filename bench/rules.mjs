@@ -2,22 +2,9 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { reportOf } from "../dist/agents/calls.js";
-import { deviceKeyOf, generateKeyPair, pair, ShoninClient } from "../dist/client/index.js";
 import { countDay, replayDay } from "./day.mjs";
-import { later, scratchFolder, startBridge } from "./rig.mjs";
+import { deviceOn, scratchFolder, startBridge } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
-
-export async function deviceOn(bridge) {
-  const identity = await pair(
-    bridge.url,
-    await bridge.newCode(),
-    "bench",
-    await deviceKeyOf(await generateKeyPair()),
-  );
-  const device = await new ShoninClient({ url: bridge.url, identity, watch: false }).connect();
-  later(() => device.close());
-  return device;
-}
 
 /** SHONIN_DAY names another day's file. With SHONIN_DAY_ROWS set, each call's card is listed too. */
 export async function measureDay() {

@@ -1,7 +1,6 @@
 // Searches and filters of a long log, against the same of 10,000 entries.
 import { homeWith, LONG_LOG, recordDay, timeOf, wordOf } from "./history.mjs";
-import { startBridge } from "./rig.mjs";
-import { deviceOn } from "./rules.mjs";
+import { deviceOn, startBridge } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 const at = (n) => new Date(timeOf(n)).toISOString();

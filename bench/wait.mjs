@@ -4,8 +4,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { cliPath } from "../dist/home/paths.js";
 import { REFUSED, SHAPES } from "./card.mjs";
-import { call, helper, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
-import { deviceOn } from "./rules.mjs";
+import { call, deviceOn, helper, leaveWaiting, startBridge, startDevices } from "./rig.mjs";
 import { interleaved, rounded } from "./stats.mjs";
 
 /** None of these fits, so each is tried on every path of a call. */
