@@ -56,11 +56,14 @@ describe.each(["claude", "codex"] as const)("%s", (name) => {
 
     expect(await phone.decide(ask, { choice: "once" })).toMatchObject({ running: true });
     git(agent, "init", "-q", "release");
-    expect(await resultOf(ask)).toEqual({
-      failed: true,
-      exitCode: 3,
-      output: expect.stringMatching(/^\[secret:\w+\] broke$/m),
-    });
+    // Until the agent's word comes, the result can be that there is none.
+    await expect
+      .poll(() => resultOf(ask))
+      .toEqual({
+        failed: true,
+        exitCode: 3,
+        output: expect.stringMatching(/^\[secret:\w+\] broke$/m),
+      });
     expect((await bridge.cli("log")).stdout).toContain("failed with exit code 3");
     const session = await sessionFor(phone, prompt, canReply);
     expect(session).toMatchObject({ agent: name, folder: agent.project, lastTurn: "done" });
