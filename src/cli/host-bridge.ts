@@ -1,4 +1,5 @@
 import { readAddress } from "../home/address.js";
+import { inTurn } from "../launch/background.js";
 import { replaceBridge, runningBridge } from "../launch/running.js";
 import { installedManager } from "../launch/service.js";
 import { ensureBridge, isCurrent } from "../launch/starter.js";
@@ -27,6 +28,6 @@ export async function refreshBridge(home: string, hasNewSettings = false): Promi
     return;
   }
   if (installedManager(home)) applyPlan(planLauncher(home));
-  await replaceBridge(home, running);
+  await inTurn(home, () => replaceBridge(home, running));
   note(`The bridge ran with ${why}, so it was restarted. Waiting asks were kept.`);
 }

@@ -1,10 +1,10 @@
 // Starts a bridge that outlives whoever needed it.
 import { spawn } from "node:child_process";
-import { existsSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type BridgeAddress, readAddress } from "../home/address.js";
-import { isLocked } from "../home/lock.js";
+import { isLocked, tryLock } from "../home/lock.js";
 import { cliPath, homeFiles } from "../home/paths.js";
 import { ShoninError } from "../protocol/errors.js";
 import { bridgeEnvironment } from "./environment.js";
@@ -19,6 +19,24 @@ export async function waitFor(isSo: () => unknown, timeoutMs: number): Promise<b
     await sleep(25);
   }
   return true;
+}
+
+/**
+ * Only one process at a time starts or replaces a bridge, or a hook could start its own in the gap. If another
+ * keeps its turn for too long, `work` is told so. It must not be called within itself.
+ */
+export async function inTurn(home: string, work: (hasTurn: boolean) => Promise<void>): Promise<void> {
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  let release: (() => void) | null | undefined;
+  const hasTurn = await waitFor(() => {
+    release = tryLock(homeFiles(home).startLock);
+    return release;
+  }, START_MS);
+  try {
+    await work(hasTurn);
+  } finally {
+    release?.();
+  }
 }
 
 /** Resolves once a bridge serves in this home. Otherwise it throws with what the bridge said. */

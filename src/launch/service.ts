@@ -4,7 +4,7 @@ import { readAddress } from "../home/address.js";
 import { homeFiles, shoninHome } from "../home/paths.js";
 import { digest } from "../home/values.js";
 import { ShoninError } from "../protocol/errors.js";
-import { START_MS, startInBackground, waitFor } from "./background.js";
+import { inTurn, START_MS, startInBackground, waitFor } from "./background.js";
 import { launchd } from "./managers/launchd.js";
 import type { ServiceManager } from "./managers/manager.js";
 import { systemd } from "./managers/systemd.js";
@@ -33,7 +33,11 @@ function managerInCharge(home: string): ServiceManager | undefined {
 }
 
 /** Afterwards a bridge runs that does not exit when it is idle. */
-export async function startService(home: string): Promise<void> {
+export function startService(home: string): Promise<void> {
+  return inTurn(home, () => start(home));
+}
+
+async function start(home: string): Promise<void> {
   const manager = managerInCharge(home);
   const running = await runningBridge(home);
   if (running?.mode === "foreground") return;
@@ -52,11 +56,13 @@ export async function stopService(home: string): Promise<void> {
   if (running) await stopBridge(home, running);
 }
 
-export async function restartService(home: string): Promise<void> {
-  const running = await runningBridge(home);
-  if (running?.mode === "foreground" && !installedManager(home)) return replaceBridge(home, running);
-  await stopService(home);
-  await startService(home);
+export function restartService(home: string): Promise<void> {
+  return inTurn(home, async () => {
+    const running = await runningBridge(home);
+    if (running?.mode === "foreground" && !installedManager(home)) return replaceBridge(home, running);
+    await stopService(home);
+    await start(home);
+  });
 }
 
 /** A manager reports success once it has started the process, whether or not that can serve. */

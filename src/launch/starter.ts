@@ -1,8 +1,7 @@
 // Sees to it that a bridge of the installed build runs when one is needed.
-import { mkdirSync } from "node:fs";
 import { type BridgeAddress, readAddress } from "../home/address.js";
 import { readJsonIfPresent } from "../home/files.js";
-import { isLocked, tryLock } from "../home/lock.js";
+import { isLocked } from "../home/lock.js";
 import { cliPath, homeFiles, installedBuild } from "../home/paths.js";
 
 /** Whoever ran the last bridge gets this long to bring it back, with their own flags. */
@@ -16,9 +15,10 @@ const RETRY_MS = 10_000;
 export async function ensureBridge(home: string, wanted = false): Promise<void> {
   const address = readAddress(home);
   if (address ? isCurrent(address) : !wanted && !hasConnectedAgent(home)) return;
-  const { START_MS, startInBackground, waitFor } = await import("./background.js");
+  const { inTurn, START_MS, startInBackground, waitFor } = await import("./background.js");
   const { replaceBridge, runningBridge } = await import("./running.js");
-  await inTurn(home, async () => {
+  await inTurn(home, async (hasTurn) => {
+    if (!hasTurn) return;
     // A bridge that holds the lock is starting, or is about to write its lost address again.
     await waitFor(() => readAddress(home) || !isLocked(home), START_MS / 4);
     const running = await runningBridge(home);
@@ -37,7 +37,10 @@ export function isCurrent({ build }: BridgeAddress): boolean {
 export function reviverOf(home: string): () => void {
   let [missedAt, missingSince, triedAt] = [-Infinity, 0, -Infinity];
   return () => {
-    if (readAddress(home)) return;
+    if (readAddress(home)) {
+      missedAt = -Infinity;
+      return;
+    }
     const now = performance.now();
     if (now - missedAt > RETRY_MS / 2) missingSince = now;
     missedAt = now;
@@ -45,22 +48,6 @@ export function reviverOf(home: string): () => void {
     triedAt = now;
     ensureBridge(home).catch(() => {});
   };
-}
-
-/** Of many hooks that find no bridge at once, only the first should start one. */
-async function inTurn(home: string, work: () => Promise<void>): Promise<void> {
-  const { START_MS, waitFor } = await import("./background.js");
-  mkdirSync(home, { recursive: true, mode: 0o700 });
-  let release: (() => void) | null | undefined;
-  await waitFor(() => {
-    release = tryLock(homeFiles(home).startLock);
-    return release;
-  }, START_MS);
-  try {
-    if (release) await work();
-  } finally {
-    release?.();
-  }
 }
 
 function hasConnectedAgent(home: string): boolean {

@@ -5,12 +5,13 @@ import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { readAddress } from "../../src/home/address.js";
+import { tryLock } from "../../src/home/lock.js";
 import { cliPath, homeFiles, packageRoot } from "../../src/home/paths.js";
 import { connectedAgent, target, waitingAsk } from "../agents/support.js";
 import { openTerminal } from "../agents/terminal.js";
 import { cli, run } from "../setup/support.js";
 import { until } from "../support/scratch.js";
-import { machine } from "./support.js";
+import { machine, withManager } from "./support.js";
 
 const errorsIn = ({ findings }) =>
   findings.filter(({ level }) => level === "error").map(({ message }) => message);
@@ -149,6 +150,31 @@ test("an upgrade replaces the running bridge, and a waiting ask is still answere
     expect.stringContaining('"allow"'),
     expect.stringContaining('"deny"'),
   ]);
+});
+
+test("no hook can start a bridge of its own while a command replaces one", async () => {
+  const { root, bridge, env, shonin } = await machine(withManager("none"));
+  const other = copyOfShonin(root);
+  other.upgrade("other");
+  await shonin("connect", "claude", "--yes");
+  await shonin("pair");
+  for (const replace of [
+    () => cli(env, other.path)("connect", "claude", "--yes"),
+    () => shonin("service", "start"),
+    () => shonin("service", "restart"),
+  ]) {
+    const { pid } = readAddress(bridge.home);
+    let [isDone, gaps] = [false, 0];
+    const replacing = replace().finally(() => (isDone = true));
+    await until(() => {
+      const release = tryLock(homeFiles(bridge.home).startLock);
+      if (release && !readAddress(bridge.home)) gaps++;
+      release?.();
+      return isDone;
+    });
+    expect([(await replacing).code, gaps]).toEqual([0, 0]);
+    expect(readAddress(bridge.home).pid).not.toBe(pid);
+  }
 });
 
 test("new settings restart a bridge in the background, and leave one in the foreground to its owner", async () => {
